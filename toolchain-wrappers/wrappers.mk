@@ -3,8 +3,15 @@
 $(BIN)/lfi-clang: $(call rust_sources,rewriter toolchain-wrappers/src) | $(RUST_TOOLS) $(LLVM_TOOLS)
 	$(call cargo_product,lfi-toolchain-wrappers,lfi-clang)
 
+# Its other names. With the prefix `ARCH-`, each builds for that architecture.
+COMPILERS := lfi-clang lfi-clang++ lfi-gcc lfi-g++
+COMPILER_LINKS := $(addprefix $(BIN)/,$(filter-out lfi-clang,$(COMPILERS)) \
+	$(foreach arch,$(ARCHES),$(COMPILERS:%=$(arch)-%)))
+$(COMPILER_LINKS): | $(BIN)/lfi-clang
+	ln -sf lfi-clang $@
+
 target_files = $(BUILD)/lib/lfi/$(1)
-wrapper = $(BIN)/lfi-clang $(addprefix $(call target_files,$(1))/tools/,as ld)
+wrapper = $(BIN)/lfi-clang $(COMPILER_LINKS) $(addprefix $(call target_files,$(1))/tools/,as ld)
 LIBRARY_VARIANT.aarch64 := -lse
 # $(call sysroots,ARCH,MODE)
 sysroots = $(patsubst %,$(call target_files,$(1))/%/.built,$(2) $(LIBRARY_VARIANT.$(1):%=$(2)%))

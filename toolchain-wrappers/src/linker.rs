@@ -1,9 +1,9 @@
 //! The linker role: runs LLD with the sandbox's layout, then verifies the result.
 
 use crate::installation::Installation;
+use crate::response_file;
 use crate::tool::{self, Failure, LLD};
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::OsString;
 use std::path::Path;
 use std::process::Command;
 
@@ -13,22 +13,10 @@ pub const VERIFIED: &str = "verified";
 pub const UNVERIFIED: &str = "unverified";
 pub const BASELINE: &str = "baseline";
 
-/// The arguments as LLD will see them. Clang passes a long command line in a file, as `@FILE`.
-fn expand_response_files(arguments: &[OsString]) -> Vec<OsString> {
-    let expand = |argument: &OsString| {
-        let path = OsStr::from_bytes(argument.as_bytes().strip_prefix(b"@")?);
-        let words = shlex::bytes::split(&std::fs::read(path).ok()?)?;
-        Some(words.into_iter().map(OsString::from_vec).collect())
-    };
-    (arguments.iter())
-        .flat_map(|argument| expand(argument).unwrap_or_else(|| vec![argument.clone()]))
-        .collect()
-}
-
 pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Failure> {
     let product = std::env::var_os(PRODUCT).unwrap_or(VERIFIED.into());
     let mut lld = Command::new(LLD);
-    let expanded = expand_response_files(arguments);
+    let expanded = response_file::expand(arguments.iter().cloned())?;
     let makes_no_program = ["-r", "--relocatable", "--version", "--help"].map(OsString::from);
     if expanded.iter().any(|flag| makes_no_program.contains(flag)) {
         return tool::run(lld.args(arguments));

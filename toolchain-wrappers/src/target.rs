@@ -31,6 +31,10 @@ impl Target {
         (TARGETS.into_iter()).find(|target| target.names.contains(&name))
     }
 
+    pub fn host() -> Result<&'static Target, Failure> {
+        Target::from_triple(&format!("{}-linux", std::env::consts::ARCH))
+    }
+
     /// Takes `ARCH[-VENDOR]-linux[-musl|-gnu]`. The C library is musl whichever it names.
     pub fn from_triple(triple: &str) -> Result<&'static Target, Failure> {
         let target = match triple.split('-').collect::<Vec<_>>()[..] {

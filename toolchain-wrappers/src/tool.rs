@@ -1,6 +1,8 @@
 //! Runs the LLVM tools.
 
+use std::ffi::OsString;
 use std::io;
+use std::path::Path;
 use std::process::Command;
 
 pub const CLANG: &str = "clang-19";
@@ -30,4 +32,11 @@ pub fn run(command: &mut Command) -> Result<(), Failure> {
         Some(_) => Err(Failure::AlreadyReported),
         None => Err(format!("{} stopped on {status}", command.get_program().display()).into()),
     }
+}
+
+/// One word that holds a flag and then a path.
+pub fn with_path(flag: &str, path: &Path) -> OsString {
+    let mut flag = OsString::from(flag);
+    flag.push(path);
+    flag
 }
