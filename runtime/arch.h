@@ -15,8 +15,8 @@ lfi_error *arch_check_machine(void);
 // The thread block's distance from the host's thread pointer, the same on every thread.
 int32_t arch_thread_block_offset(void);
 
-// The guest's AT_HWCAP.
-uint64_t arch_hardware_capabilities(void);
+// The guest's AT_HWCAP or AT_HWCAP2: the features that the processor has and the verifier accepts.
+uint64_t arch_hardware_capabilities(unsigned long entry);
 
 // Starts the guest with the registers that docs/abi.md promises. Returns when sandbox->ending is
 // set, with the guest's last registers in sandbox->cpu.

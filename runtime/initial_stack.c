@@ -1,5 +1,5 @@
 // From the stack pointer up: argc, argv, envp, the auxiliary vector; then the program headers,
-// the random bytes and the strings.
+// the random bytes, the platform's name and the strings.
 #include "initial_stack.h"
 
 #include <elf.h>
@@ -59,7 +59,8 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
 
     uint64_t top = module->layout.stack_top;
     uint64_t strings = top - argv.bytes - envp.bytes;
-    uint64_t random = strings - RANDOM_SIZE;
+    uint64_t platform = strings - sizeof ARCH_NAME;
+    uint64_t random = platform - RANDOM_SIZE;
     uint64_t headers = align_down(random - header_count * sizeof(Elf64_Phdr), STACK_ALIGNMENT);
     const uint64_t auxiliary[][2] = {
         {AT_PHDR, headers},
@@ -68,7 +69,9 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
         {AT_PAGESZ, getpagesize()},
         {AT_ENTRY, module->program.entry},
         {AT_RANDOM, random},
-        {AT_HWCAP, arch_hardware_capabilities()},
+        {AT_HWCAP, arch_hardware_capabilities(AT_HWCAP)},
+        {AT_HWCAP2, arch_hardware_capabilities(AT_HWCAP2)},
+        {AT_PLATFORM, platform},
         {AT_CLKTCK, CLOCK_TICKS_PER_SECOND},
         {AT_UID, geteuid()},
         {AT_EUID, geteuid()},
@@ -86,6 +89,7 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
     uint8_t *base = sandbox->base;
     if (getrandom(base + random, RANDOM_SIZE, 0) != RANDOM_SIZE)
         return error_from_errno(LFI_ERROR_HOST, "get random bytes");
+    memcpy(base + platform, ARCH_NAME, sizeof ARCH_NAME);
     put_program_headers(module, (Elf64_Phdr *)(base + headers));
     uint64_t *words = (uint64_t *)(base + bottom);
     *words++ = argv.count;

@@ -32,11 +32,14 @@ int32_t arch_thread_block_offset(void) {
     return 0; // the guest reaches it through a register
 }
 
-// Only features whose every instruction the verifier accepts. AT_HWCAP2 is left out altogether.
-uint64_t arch_hardware_capabilities(void) {
+// Only features whose every instruction the verifier accepts. BTI would promise PROT_BTI as well.
+uint64_t arch_hardware_capabilities(unsigned long entry) {
+    if (entry == AT_HWCAP2)
+        return getauxval(AT_HWCAP2) & (HWCAP2_FLAGM2 | HWCAP2_FRINT | HWCAP2_I8MM | HWCAP2_BF16 |
+                                       HWCAP2_AFP | HWCAP2_RPRES | HWCAP2_EBF16);
     return getauxval(AT_HWCAP) &
-           (HWCAP_FP | HWCAP_ASIMD | HWCAP_AES | HWCAP_PMULL | HWCAP_SHA1 | HWCAP_SHA2 |
-            HWCAP_CRC32 | HWCAP_ATOMICS | HWCAP_FPHP | HWCAP_ASIMDHP | HWCAP_ASIMDRDM |
+           (HWCAP_FP | HWCAP_ASIMD | HWCAP_EVTSTRM | HWCAP_AES | HWCAP_PMULL | HWCAP_SHA1 |
+            HWCAP_SHA2 | HWCAP_CRC32 | HWCAP_ATOMICS | HWCAP_FPHP | HWCAP_ASIMDHP | HWCAP_ASIMDRDM |
             HWCAP_JSCVT | HWCAP_FCMA | HWCAP_LRCPC | HWCAP_SHA3 | HWCAP_SM3 | HWCAP_SM4 |
             HWCAP_ASIMDDP | HWCAP_SHA512 | HWCAP_ASIMDFHM | HWCAP_USCAT | HWCAP_ILRCPC |
             HWCAP_FLAGM | HWCAP_SB);

@@ -184,7 +184,7 @@ static bool is_settings_probe(const struct options *options, const char *path, l
     const char *dot = strstr(path, "/.");
     if (why != LFI_REFUSED_LOOKUP || !dot || strchr("./", dot[2]))
         return false;
-    for (const char *const *argument = options->command; *argument; argument++)
+    for (const char *const *argument = options->arguments.list; *argument; argument++)
         if (strstr(*argument, dot + 1))
             return false;
     return true;

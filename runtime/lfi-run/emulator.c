@@ -42,15 +42,19 @@ static char *installed_file(const char *name) {
 }
 
 // QEMU takes options from these variables: to load a plugin, say, or to wait for a debugger.
-static void drop_qemu_variables(void) {
+static void drop_qemu_variables(const struct options *options, struct words *command) {
     char **kept = environ;
-    for (char **variable = environ; *variable; variable++)
+    for (char **variable = environ; *variable; variable++) {
         if (strncmp(*variable, "QEMU_", strlen("QEMU_")) != 0)
             *kept++ = *variable;
+        else if (options->inherits_environment)
+            WORDS_ADD(command, "--env", *variable);
+    }
     *kept = NULL;
 }
 
-void emulate_if_foreign(const char *program, int count, char **arguments) {
+void emulate_if_foreign(const struct options *options, const char *const *arguments) {
+    const char *program = options->program;
     if (HOST_IS_ARM64 || !is_for_arm64(program))
         return;
     char *runtime = installed_file("lfi-run"), *qemu = installed_file("qemu");
@@ -59,13 +63,11 @@ void emulate_if_foreign(const char *program, int count, char **arguments) {
              runtime, strerror(errno));
 
     // Without -L, QEMU would look for each absolute path under a directory of its own first.
-    char *start[] = {access(qemu, F_OK) == 0 ? qemu : "qemu-aarch64", "-L", "/", "--", runtime};
-    enum { START_COUNT = sizeof start / sizeof *start };
-    char **command = (char **)must_allocate(calloc(START_COUNT + count, sizeof *command));
-    for (int i = 0; i < START_COUNT + count - 1; i++)
-        command[i] = i < START_COUNT ? start[i] : arguments[i - START_COUNT + 1];
-    drop_qemu_variables();
-    execvp(command[0], command);
+    struct words command = {0};
+    WORDS_ADD(&command, access(qemu, F_OK) == 0 ? qemu : "qemu-aarch64", "-L", "/", "--", runtime);
+    drop_qemu_variables(options, &command);
+    words_add_all(&command, arguments);
+    execvp(command.list[0], (char *const *)command.list);
     fail(STATUS_FAILED, "%s: an ARM64 program needs QEMU: %s: %s (`make arm64` sets it up)",
-         program, command[0], strerror(errno));
+         program, command.list[0], strerror(errno));
 }

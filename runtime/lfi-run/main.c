@@ -86,7 +86,7 @@ static void guard_final_report(const struct options *options) {
 }
 
 static void report_ending(const struct options *options, const lfi_error *error) {
-    const char *program = options->command[0];
+    const char *program = options->program;
     if (lfi_error_get_kind(error) == LFI_ERROR_TIMEOUT)
         report("%s: timed out after %s", program, options->timeout_text);
     else
@@ -104,13 +104,13 @@ int main(int count, char **arguments) {
     lfi_module *module;
     lfi_sandbox *sandbox;
     check(lfi_engine_new(&engine));
-    lfi_error *error = lfi_module_from_file(engine, options.command[0], &module);
+    lfi_error *error = lfi_module_from_file(engine, options.program, &module);
     if (error) {
         if (status_for(error) == STATUS_REJECTED)
-            emulate_if_foreign(options.command[0], count, arguments);
+            emulate_if_foreign(&options, (const char *const *)arguments + 1);
         bool is_unfound_name =
-            status_for(error) == STATUS_NOT_FOUND && !strchr(options.command[0], '/');
-        fail(status_for(error), "%s: %s%s", options.command[0], lfi_error_message(error),
+            status_for(error) == STATUS_NOT_FOUND && !strchr(options.program, '/');
+        fail(status_for(error), "%s: %s%s", options.program, lfi_error_message(error),
              is_unfound_name ? " (give its path: PATH is not searched)" : "");
     }
     check(lfi_sandbox_new(module, &sandbox));
@@ -121,7 +121,7 @@ int main(int count, char **arguments) {
     configure(sandbox, &options, working_directory);
 
     int status = 0;
-    error = lfi_sandbox_run(sandbox, options.command, options.environment, &status);
+    error = lfi_sandbox_run(sandbox, options.arguments.list, options.environment, &status);
     exit_status = error ? status_for(error) : status;
     // Like a shell, keep quiet about a closed pipe: it is how pipelines end.
     if (exit_status == 0 || (error && lfi_error_signal(error) == SIGPIPE))

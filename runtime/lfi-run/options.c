@@ -17,6 +17,8 @@ static const char help[] =
     "\n"
     "  --dir HOST[:GUEST][:ro]  grant the directory HOST; at the absolute path GUEST; read-only\n"
     "  --env NAME=VALUE         set an environment variable\n"
+    "  --inherit-env            pass on the host's variables too\n"
+    "  --argv0 NAME             tell the program that this is its name\n"
     "  --memory SIZE            limit accessible memory, as in 256M or 1.5G (default: 4G)\n"
     "  --timeout TIME           limit wall-clock time, as in 500ms, 2s, 5m or 1h\n"
     "  --help, --version\n"
@@ -86,14 +88,28 @@ static struct directory_option parse_directory(const char *text) {
     return option;
 }
 
-// A later value replaces an earlier one.
-static void set_variable(const char **environment, const char *assignment) {
+// The entry with the name that `assignment` has, or else the null at the end.
+static const char **find_variable(const char **environment, const char *assignment) {
     size_t length = strcspn(assignment, "=");
-    if (length == 0 || assignment[length] != '=')
-        fail(STATUS_FAILED, "--env %s: expected NAME=VALUE", assignment);
     while (*environment && strncmp(*environment, assignment, length + 1) != 0)
         environment++;
-    *environment = assignment;
+    return environment;
+}
+
+// A later value replaces an earlier one.
+static void set_variable(const char **environment, const char *assignment) {
+    if (assignment[0] == '=' || !strchr(assignment, '='))
+        fail(STATUS_FAILED, "--env %s: expected NAME=VALUE", assignment);
+    *find_variable(environment, assignment) = assignment;
+}
+
+static const char **with_host_variables(const char **given) {
+    struct words all = {0};
+    for (char **variable = environ; *variable; variable++)
+        if (!*find_variable(given, *variable))
+            words_add(&all, *variable);
+    words_add_all(&all, given);
+    return all.list;
 }
 
 static _Noreturn void print_and_exit(const char *text) {
@@ -105,6 +121,8 @@ static _Noreturn void print_and_exit(const char *text) {
 void options_parse(int count, char **arguments, struct options *options) {
     static const struct option known[] = {{"dir", required_argument, NULL, 'd'},
                                           {"env", required_argument, NULL, 'e'},
+                                          {"inherit-env", no_argument, NULL, 'i'},
+                                          {"argv0", required_argument, NULL, '0'},
                                           {"memory", required_argument, NULL, 'm'},
                                           {"timeout", required_argument, NULL, 't'},
                                           {"help", no_argument, NULL, 'h'},
@@ -114,6 +132,7 @@ void options_parse(int count, char **arguments, struct options *options) {
         .directories = must_allocate(calloc(count + 1, sizeof *options->directories)),
         .environment = (const char **)must_allocate(calloc(count + 1, sizeof(char *))),
     };
+    const char *name = NULL;
     // "+" stops at the program's name, and ":" leaves the messages to us.
     for (int option, index = optind;
          (option = getopt_long(count, arguments, "+:hV", known, NULL)) != -1; index = optind) {
@@ -123,6 +142,12 @@ void options_parse(int count, char **arguments, struct options *options) {
             break;
         case 'e':
             set_variable(options->environment, optarg);
+            break;
+        case 'i':
+            options->inherits_environment = true;
+            break;
+        case '0':
+            name = optarg;
             break;
         case 'm':
             options->memory_text = optarg;
@@ -148,5 +173,9 @@ void options_parse(int count, char **arguments, struct options *options) {
     }
     if (optind >= count)
         fail(STATUS_FAILED, "no program to run (see lfi-run --help)");
-    options->command = (const char *const *)arguments + optind;
+    if (options->inherits_environment)
+        options->environment = with_host_variables(options->environment);
+    options->program = arguments[optind];
+    words_add(&options->arguments, name ? name : options->program);
+    words_add_all(&options->arguments, (const char *const *)arguments + optind + 1);
 }

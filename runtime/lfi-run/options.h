@@ -5,6 +5,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "words.h"
+
 struct directory_option {
     const char *text; // as it was typed
     char *host;
@@ -16,11 +18,13 @@ struct options {
     struct directory_option *directories;
     size_t directory_count;
     const char **environment; // ends with NULL
-    const char *memory_text;  // NULL for no limit
+    bool inherits_environment;
+    const char *memory_text; // NULL for no limit
     uint64_t memory_bytes;
     const char *timeout_text; // NULL for no limit
     uint64_t timeout_nanoseconds;
-    const char *const *command; // the program and its arguments, ending with NULL
+    const char *program;
+    struct words arguments; // the guest's, from its name on
 };
 
 // Exits on a bad command line, and after --help or --version.

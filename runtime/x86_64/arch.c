@@ -42,8 +42,12 @@ int32_t arch_thread_block_offset(void) {
     return (int32_t)((intptr_t)&thread_block - (intptr_t)__builtin_thread_pointer());
 }
 
-uint64_t arch_hardware_capabilities(void) {
-    return 0; // programs ask cpuid
+// AT_HWCAP has the bits of cpuid's leaf 1, and every x86-64 processor has these. The rest are the
+// kernel's business, or refused like fxsave. So is FSGSBASE, in AT_HWCAP2.
+uint64_t arch_hardware_capabilities(unsigned long entry) {
+    const uint64_t accepted =
+        bit_FPU | bit_TSC | bit_CMPXCHG8B | bit_CMOV | bit_CLFSH | bit_MMX | bit_SSE | bit_SSE2;
+    return entry == AT_HWCAP ? accepted : 0;
 }
 
 // A guest can use whatever the kernel has enabled, so this asks XCR0 and not the C library, whose
