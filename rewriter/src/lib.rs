@@ -12,7 +12,6 @@ mod x86_64;
 
 pub use error::{Error, Problem, printable};
 pub use input::read_input;
-pub use source::line_marker;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Architecture {

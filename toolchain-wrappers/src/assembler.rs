@@ -2,7 +2,7 @@
 
 use crate::installation::Installation;
 use crate::tool::{self, Failure, LLVM_MC};
-use lfi_rewriter::{Level, Options, Problem, line_marker, read_input, rewrite};
+use lfi_rewriter::{Level, Options, Problem, read_input, rewrite};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, Write};
 use std::path::Path;
@@ -114,7 +114,7 @@ pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Fa
                 .args(["--preserve-comments", "-o"])
                 .arg(expanded.path());
             // Without the marker, llvm-mc's errors would name its standard input.
-            let marker = line_marker(1, &file_name) + "\n";
+            let marker = format!("# 1 {file_name:?}\n");
             run_llvm_mc(&mut expand, &[marker.as_bytes(), &assembly].concat())?;
             // For a `.S` file, the input is a temporary file and the error knows the source.
             expanded_name = format!("{} (with macros expanded)", error.file);

@@ -96,7 +96,7 @@ fn edit_family(
         for (position, target) in targets.iter().enumerate() {
             let entry = Directive {
                 name: ".word".into(),
-                arguments: target.clone(),
+                arguments: target.into(),
                 role: only_table.map_or(Role::Words, |_| Role::TableEntry),
             };
             edits.insert(label + 1 + position, Edit::Replace(Body::Directive(entry)));

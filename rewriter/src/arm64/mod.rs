@@ -68,11 +68,7 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
     let mut printer = Printer::new(options.line_markers);
     for statement in &code {
         printer.locate(&statement.location);
-        match &statement.body {
-            Body::Label(name) => printer.label(name),
-            Body::Directive(directive) => printer.statement(directive),
-            Body::Instruction(instruction) => printer.statement(instruction),
-        }
+        printer.body(&statement.body);
     }
     Ok(printer.finish())
 }

@@ -1,7 +1,8 @@
 //! Directives pass through unchanged. Their role says what the analyses must make of them.
 
-use super::expression::split_operands;
+use super::expression::{lower_case, operands};
 use crate::Problem;
+use compact_str::CompactString;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,14 +32,14 @@ pub enum Role {
 
 #[derive(Clone, Debug)]
 pub struct Directive {
-    pub name: String,
-    pub arguments: String,
+    pub name: CompactString,
+    pub arguments: CompactString,
     pub role: Role,
 }
 
 impl Directive {
     pub fn new(name: &str, arguments: &str) -> Result<Self, Problem> {
-        let name = name.to_ascii_lowercase();
+        let name = lower_case(name);
         let role = match name.as_str() {
             ".macro" | ".rept" | ".rep" | ".irp" | ".irpc" | ".include" | ".intel_syntax" => {
                 return Err(Problem::NeedsExpansion);
@@ -66,7 +67,7 @@ impl Directive {
             | ".hword" | ".2byte" | ".byte" => Role::Words,
             _ => Role::Opaque,
         };
-        let arguments = arguments.to_owned();
+        let arguments = arguments.into();
         Ok(Directive {
             name,
             arguments,
@@ -75,7 +76,7 @@ impl Directive {
     }
 
     pub fn argument(&self, index: usize) -> Option<&str> {
-        split_operands(&self.arguments).get(index).copied()
+        operands(&self.arguments).nth(index)
     }
 
     pub fn emits_bytes(&self) -> bool {
@@ -106,14 +107,15 @@ impl Directive {
 }
 
 fn names_a_register(assignment: &str) -> bool {
-    (split_operands(assignment).get(1)).is_some_and(|value| value.starts_with('%'))
+    (operands(assignment).nth(1)).is_some_and(|value| value.starts_with('%'))
 }
 
 impl fmt::Display for Directive {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.name)?;
         if !self.arguments.is_empty() {
-            write!(f, " {}", self.arguments)?;
+            f.write_str(" ")?;
+            f.write_str(&self.arguments)?;
         }
         Ok(())
     }

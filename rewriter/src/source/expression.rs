@@ -1,13 +1,14 @@
 //! Assembler expressions. Only the assembler evaluates them; we need literals and symbol names.
 
+use compact_str::{CompactString, ToCompactString};
 use std::fmt;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Expression(String);
+pub struct Expression(CompactString);
 
 impl Expression {
     pub fn new(text: &str) -> Self {
-        Expression(text.trim().to_owned())
+        Expression(text.trim().into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -37,7 +38,7 @@ impl Expression {
 
     /// Whether this adds or subtracts anything.
     pub fn has_offset(&self) -> bool {
-        unquoted(&self.0).any(|(_, character)| matches!(character, '+' | '-'))
+        unquoted(&self.0).any(|(_, byte)| matches!(byte, b'+' | b'-'))
     }
 
     /// Every word that could be a symbol.
@@ -57,7 +58,7 @@ impl Expression {
 
     /// Splits `symbol@MODIFIER` into the symbol and the modifier in lower case.
     pub fn split_modifier(&self) -> Option<(Expression, String)> {
-        let (at, _) = unquoted(&self.0).find(|&(_, character)| character == '@')?;
+        let (at, _) = unquoted(&self.0).find(|&(_, byte)| byte == b'@')?;
         let modifier = self.0[at + 1..].to_ascii_lowercase();
         Some((Expression::new(&self.0[..at]), modifier))
     }
@@ -65,7 +66,7 @@ impl Expression {
 
 impl From<i64> for Expression {
     fn from(value: i64) -> Self {
-        Expression(value.to_string())
+        Expression(value.to_compact_string())
     }
 }
 
@@ -77,11 +78,12 @@ impl fmt::Display for Expression {
 
 /// Splits off the symbol, quoted or not, that `text` starts with. It is empty if there is none.
 pub fn split_symbol(text: &str) -> (&str, &str) {
-    let ends_symbol = |c: char| c.is_ascii() && !c.is_ascii_alphanumeric() && !"_.$".contains(c);
+    let is_in_symbol =
+        |byte: &u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | 128..);
     let length = if text.starts_with('"') {
         literal_length(text).unwrap_or(text.len())
     } else {
-        text.find(ends_symbol).unwrap_or(text.len())
+        text.bytes().take_while(is_in_symbol).count()
     };
     text.split_at(length)
 }
@@ -105,34 +107,45 @@ pub fn literal_length(text: &str) -> Option<usize> {
     }
 }
 
-/// The characters outside string and character literals, with their positions.
-pub fn unquoted(text: &str) -> impl Iterator<Item = (usize, char)> {
-    let mut literal_end = 0;
-    text.char_indices().filter(move |&(at, character)| {
-        if at >= literal_end && matches!(character, '"' | '\'') {
-            literal_end = literal_length(&text[at..]).map_or(text.len(), |length| at + length);
+/// The bytes outside string and character literals, with their positions.
+pub fn unquoted(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let byte = *text.as_bytes().get(at)?;
+            if !matches!(byte, b'"' | b'\'') {
+                at += 1;
+                return Some((at - 1, byte));
+            }
+            at += literal_length(&text[at..])?;
         }
-        at >= literal_end
     })
 }
 
 /// Splits at the commas that are outside all brackets and literals.
-pub fn split_operands(text: &str) -> Vec<&str> {
-    let mut operands = Vec::new();
-    let (mut start, mut depth) = (0, 0i32);
-    for (at, character) in unquoted(text) {
-        match character {
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' => depth -= 1,
-            ',' if depth == 0 => {
-                operands.push(text[start..at].trim());
-                start = at + 1;
+pub fn operands(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = Some(text.trim()).filter(|text| !text.is_empty());
+    std::iter::from_fn(move || {
+        let (text, mut depth) = (rest?, 0i32);
+        let comma = unquoted(text).find(|&(_, byte)| {
+            match byte {
+                b'(' | b'[' | b'{' => depth += 1,
+                b')' | b']' | b'}' => depth -= 1,
+                _ => {}
             }
-            _ => {}
-        }
-    }
-    if !text.trim().is_empty() {
-        operands.push(text[start..].trim());
-    }
-    operands
+            byte == b',' && depth == 0
+        });
+        rest = comma.map(|(at, _)| &text[at + 1..]);
+        Some(comma.map_or(text, |(at, _)| &text[..at]).trim())
+    })
+}
+
+pub fn split_operands(text: &str) -> Vec<&str> {
+    operands(text).collect()
+}
+
+pub fn lower_case(word: &str) -> CompactString {
+    let mut word = CompactString::new(word);
+    word.make_ascii_lowercase();
+    word
 }

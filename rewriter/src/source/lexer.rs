@@ -2,15 +2,17 @@
 
 use super::expression::literal_length;
 use super::{Author, Location};
+use std::borrow::Cow;
 
+#[derive(Clone, Copy)]
 pub struct Dialect {
-    /// Starts a comment anywhere in a line. `//`, `/* */` and a leading `#` always do.
-    pub comment: &'static str,
+    /// Whether `#` starts a comment anywhere in a line. `//`, `/* */` and a leading `#` always do.
+    pub hash_starts_comment: bool,
 }
 
 /// The text of one statement, with any labels before it.
-pub struct Piece {
-    pub text: String,
+pub struct Piece<'a> {
+    pub text: Cow<'a, str>,
     pub location: Location,
     pub author: Author,
     pub unterminated: Option<&'static str>,
@@ -20,16 +22,19 @@ pub struct Lexer<'a> {
     rest: &'a str,
     dialect: Dialect,
     location: Location,
+    /// The same place, whatever line markers say.
+    true_location: Location,
     author: Author,
 }
 
 impl<'a> Lexer<'a> {
     pub fn new(text: &'a str, file_name: &str, dialect: Dialect) -> Self {
-        let file = file_name.into();
+        let location = Location::new(file_name, 1);
         Lexer {
             rest: text.strip_prefix('\u{feff}').unwrap_or(text),
             dialect,
-            location: Location { file, line: 1 },
+            true_location: location.clone(),
+            location,
             author: Author::Compiler,
         }
     }
@@ -40,92 +45,107 @@ impl<'a> Lexer<'a> {
         taken
     }
 
+    fn take_until(&mut self, is_end: impl Fn(u8) -> bool) -> &'a str {
+        self.take((self.rest.bytes().position(is_end)).unwrap_or(self.rest.len()))
+    }
+
     fn skip_line_comment(&mut self) {
-        let comment = self.take(self.rest.find(['\n', '\r']).unwrap_or(self.rest.len()));
-        match comment.trim_start_matches(['#', '/']).trim() {
+        let comment = self.take_until(|byte| matches!(byte, b'\n' | b'\r'));
+        match comment.trim_start_matches(['#', '/']).trim_ascii() {
             "APP" | "Start of file scope inline assembly" => self.author = Author::Person,
             "NO_APP" | "End of file scope inline assembly" => self.author = Author::Compiler,
-            other => {
-                if let Some((line, file)) = parse_line_marker(other) {
-                    // The marker names the line after it.
-                    let (file, line) = (file.into(), line.wrapping_sub(1));
-                    self.location = Location { file, line };
-                }
-            }
+            other => match parse_line_marker(other) {
+                // GCC ends inline assembly so.
+                Some((_, "")) => self.location = self.true_location.clone(),
+                // The marker names the line after it.
+                Some((line, file)) => self.location = Location::new(file, line.wrapping_sub(1)),
+                None => {}
+            },
         }
     }
 
     fn count_lines(&mut self, lines: usize) {
-        self.location.line = self.location.line.wrapping_add(lines as u32);
+        for location in [&mut self.location, &mut self.true_location] {
+            location.line = location.line.wrapping_add(lines as u32);
+        }
+    }
+
+    /// The length of the text up to the next comment, the end of the statement, or an open quote.
+    fn plain_length(&self) -> usize {
+        let bytes = self.rest.as_bytes();
+        let mut at = 0;
+        loop {
+            at += match bytes[at..] {
+                [] | [b'\n' | b'\r' | b';', ..] | [b'/', b'/' | b'*', ..] => return at,
+                [b'#', ..] if self.dialect.hash_starts_comment => return at,
+                [b'"' | b'\'', ..] => match literal_length(&self.rest[at..]) {
+                    Some(length) => length,
+                    None => return at,
+                },
+                _ => 1,
+            };
+        }
     }
 
     /// Reads up to the end of a statement, which may be empty.
-    fn read_piece(&mut self) -> Piece {
-        let mut piece = Piece {
-            text: String::new(),
-            location: self.location.clone(),
-            author: self.author,
-            unterminated: None,
-        };
-        while let Some(character) = self.rest.chars().next() {
-            if matches!(character, '\n' | '\r' | ';') {
-                self.take(1);
-                let ends_line = match character {
-                    '\r' => !self.rest.starts_with('\n'),
-                    other => other == '\n',
-                };
-                self.count_lines(ends_line.into());
-                break;
-            } else if self.rest.starts_with("/*") {
-                let Some(end) = self.rest[2..].find("*/") else {
-                    piece.unterminated = Some("a comment");
-                    self.rest = "";
-                    break;
-                };
-                let comment = self.take(end + 4);
-                self.count_lines(comment.matches('\n').count());
-                if piece.text.is_empty() {
-                    piece.location.line = self.location.line;
-                } else {
-                    piece.text.push(' ');
-                }
-            } else if self.rest.starts_with(self.dialect.comment)
-                || self.rest.starts_with("//")
-                || (character == '#' && piece.text.is_empty())
-            {
-                self.skip_line_comment();
-            } else if matches!(character, '"' | '\'') {
-                let length = literal_length(self.rest).unwrap_or_else(|| {
-                    piece.unterminated = Some("a quote");
-                    1
-                });
-                piece.text += self.take(length);
-            } else {
-                self.take(character.len_utf8());
-                if !(piece.text.is_empty() && character.is_whitespace()) {
-                    piece.text.push(character);
-                }
+    fn read_piece(&mut self) -> Piece<'a> {
+        let (mut text, mut unterminated) = (Cow::Borrowed(""), None);
+        let (mut location, author) = (self.location.clone(), self.author);
+        while unterminated.is_none() {
+            if text.is_empty() {
+                let is_blank = |c: char| c.is_whitespace() && c != '\n' && c != '\r';
+                self.rest = self.rest.trim_start_matches(is_blank);
+                location.line = self.location.line;
             }
-            if piece.unterminated.is_some() {
-                break;
+            if !(text.is_empty() && self.rest.starts_with('#')) {
+                text += self.take(self.plain_length());
+            }
+            match self.rest.as_bytes() {
+                [] => break,
+                [b'/', b'*', ..] => match self.rest[2..].find("*/") {
+                    Some(end) => {
+                        let comment = self.take(end + 4);
+                        self.count_lines(comment.matches('\n').count());
+                        text += if text.is_empty() { "" } else { " " };
+                    }
+                    None => (unterminated, self.rest) = (Some("a comment"), ""),
+                },
+                [b'/' | b'#', ..] => self.skip_line_comment(),
+                [b'"' | b'\'', ..] => {
+                    text += self.take(1);
+                    unterminated = Some("a quote");
+                }
+                rest => {
+                    let ends_line = !matches!(rest, [b';', ..] | [b'\r', b'\n', ..]);
+                    self.count_lines(ends_line.into());
+                    self.take(1);
+                    break;
+                }
             }
         }
-        piece.text.truncate(piece.text.trim_end().len());
-        piece
+        Piece {
+            text: match text {
+                Cow::Borrowed(text) => text.trim_end().into(),
+                Cow::Owned(text) => text.trim_end().to_owned().into(),
+            },
+            location,
+            author,
+            unterminated,
+        }
     }
 }
 
 /// Parses `12 "file" flags`, as the C preprocessor writes it.
 fn parse_line_marker(comment: &str) -> Option<(u32, &str)> {
-    let (line, rest) = comment.split_once(" \"")?;
-    let (file, _flags) = rest.rsplit_once('"')?;
-    Some((line.parse().ok()?, file)).filter(|_| !file.is_empty())
+    let digits = comment.bytes().take_while(u8::is_ascii_digit).count();
+    let (file, _flags) = comment[digits..].strip_prefix(" \"")?.rsplit_once('"')?;
+    Some((comment[..digits].parse().ok()?, file))
 }
 
-impl Iterator for Lexer<'_> {
-    type Item = Piece;
+impl<'a> Iterator for Lexer<'a> {
+    type Item = Piece<'a>;
 
-    fn next(&mut self) -> Option<Piece> {
+    fn next(&mut self) -> Option<Piece<'a>> {
         while !self.rest.is_empty() {
             let piece = self.read_piece();
             if !piece.text.is_empty() || piece.unterminated.is_some() {

@@ -7,9 +7,9 @@ mod printer;
 mod sections;
 
 pub use directive::{Directive, Role};
-pub use expression::{Expression, split_operands, unquoted};
+pub use expression::{Expression, lower_case, operands, split_operands, unquoted};
 pub use lexer::Dialect;
-pub use printer::{Printer, line_marker};
+pub use printer::Printer;
 pub use sections::{Section, Sections};
 
 use crate::{Error, Problem};
@@ -24,8 +24,16 @@ pub trait Syntax: Display + Sized {
 
 #[derive(Clone, Debug)]
 pub struct Location {
-    pub file: Rc<str>,
+    /// A thin pointer, since every statement has one.
+    pub file: Rc<String>,
     pub line: u32,
+}
+
+impl Location {
+    pub fn new(file: &str, line: u32) -> Self {
+        let file = Rc::new(file.into());
+        Location { file, line }
+    }
 }
 
 /// Compilers keep to the calling convention. People may pass anything in any register.
@@ -84,19 +92,20 @@ pub fn parse<I: Syntax>(bytes: &[u8], file_name: &str) -> Result<Vec<Statement<I
 
     let mut statements = Vec::new();
     for piece in lexer::Lexer::new(&text, file_name, I::DIALECT) {
-        let (location, author) = (piece.location, piece.author);
-        let bodies = match piece.unterminated {
+        let add = |body| {
+            statements.push(Statement {
+                body,
+                location: piece.location.clone(),
+                author: piece.author,
+            })
+        };
+        let outcome = match piece.unterminated {
             _ if is_damaged(&piece.text) => Err(Problem::NotUtf8),
             Some(what) => Err(Problem::Syntax(format!("{what} is never closed"))),
-            None => parse_piece(&piece.text),
+            None => parse_piece(&piece.text, add),
         };
-        let bodies =
-            bodies.map_err(|problem| error_after(&statements, &location, &piece.text, problem))?;
-        statements.extend(bodies.into_iter().map(|body| Statement {
-            body,
-            location: location.clone(),
-            author,
-        }));
+        outcome
+            .map_err(|problem| error_after(&statements, &piece.location, &piece.text, problem))?;
     }
 
     let mut directives = statements.iter().filter_map(Statement::directive);
@@ -109,17 +118,16 @@ pub fn parse<I: Syntax>(bytes: &[u8], file_name: &str) -> Result<Vec<Statement<I
 }
 
 /// Parses any labels, then the directive or instruction that follows them.
-fn parse_piece<I: Syntax>(mut text: &str) -> Result<Vec<Body<I>>, Problem> {
-    let mut bodies = Vec::new();
+fn parse_piece<I: Syntax>(mut text: &str, mut add: impl FnMut(Body<I>)) -> Result<(), Problem> {
     while !text.is_empty() {
         let (name, rest) = expression::split_symbol(text);
         let rest = rest.trim_start();
         if let Some(rest) = rest.strip_prefix(':').filter(|_| !name.is_empty()) {
-            bodies.push(Body::Label(name.to_owned()));
+            add(Body::Label(name.to_owned()));
             text = rest.trim_start();
             continue;
         }
-        bodies.push(if let Some(value) = rest.strip_prefix('=') {
+        add(if let Some(value) = rest.strip_prefix('=') {
             Body::Directive(Directive::new(
                 ".set",
                 &format!("{name}, {}", value.trim()),
@@ -131,7 +139,7 @@ fn parse_piece<I: Syntax>(mut text: &str) -> Result<Vec<Body<I>>, Problem> {
         });
         break;
     }
-    Ok(bodies)
+    Ok(())
 }
 
 /// Describes a problem with `statement`, which follows `earlier`.

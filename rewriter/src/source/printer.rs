@@ -1,18 +1,18 @@
 //! Writes statements back as text.
 
-use super::Location;
+use super::{Body, Location};
 use std::fmt::{Display, Write};
 
-/// The comment that tells an assembler where the next line came from.
-pub fn line_marker(line: u32, file: &str) -> String {
-    let file = file.replace(|c: char| c == '"' || c == '\\' || c.is_control(), "_");
-    format!("# {line} \"{file}\"")
-}
+/// An assembler reads this many empty lines faster than a marker.
+const MOST_EMPTY_LINES: u32 = 16;
 
 pub struct Printer {
     text: String,
     line_markers: bool,
+    /// Where the next statement came from.
     location: Option<Location>,
+    /// Where an assembler takes the last line of the text to have come from.
+    printed: Option<Location>,
     labels_made: usize,
 }
 
@@ -22,6 +22,7 @@ impl Printer {
             text: String::new(),
             line_markers,
             location: None,
+            printed: None,
             labels_made: 0,
         }
     }
@@ -33,21 +34,53 @@ impl Printer {
         }
     }
 
-    fn line(&mut self, line: impl Display) {
-        // Writing to a string cannot fail.
-        if let Some(Location { file, line }) = &self.location {
-            let _ = writeln!(self.text, "{}", line_marker(*line, file));
+    /// With line markers, all that comes from one line shares a line, so few markers are needed.
+    fn start_statement(&mut self) {
+        let Some(wanted) = &self.location else {
+            return self.end_line();
+        };
+        let printed = self.printed.as_ref().filter(|it| it.file == wanted.file);
+        match printed.and_then(|it| wanted.line.checked_sub(it.line)) {
+            Some(0) => self.text.push(';'),
+            Some(lines @ ..=MOST_EMPTY_LINES) => (0..lines).for_each(|_| self.text.push('\n')),
+            _ => {
+                let is_special = |c: char| c == '"' || c == '\\' || c.is_control();
+                let marker = format!(
+                    "# {} \"{}\"\n",
+                    wanted.line,
+                    wanted.file.replace(is_special, "_")
+                );
+                self.end_line();
+                self.text += &marker;
+            }
         }
-        let _ = writeln!(self.text, "{line}");
+        self.printed.clone_from(&self.location);
+    }
+
+    fn end_line(&mut self) {
+        if !self.text.is_empty() {
+            self.text.push('\n');
+        }
     }
 
     /// Prints an instruction or a directive.
     pub fn statement(&mut self, statement: impl Display) {
-        self.line(format_args!("\t{statement}"));
+        self.start_statement();
+        // Writing to a string cannot fail.
+        let _ = write!(self.text, "\t{statement}");
     }
 
     pub fn label(&mut self, name: &str) {
-        self.line(format_args!("{name}:"));
+        self.start_statement();
+        self.text.extend([name, ":"]);
+    }
+
+    pub fn body(&mut self, body: &Body<impl Display>) {
+        match body {
+            Body::Label(name) => self.label(name),
+            Body::Directive(directive) => self.statement(directive),
+            Body::Instruction(instruction) => self.statement(instruction),
+        }
     }
 
     pub fn new_label(&mut self) -> String {
@@ -55,7 +88,8 @@ impl Printer {
         format!(".Llfi{}", self.labels_made)
     }
 
-    pub fn finish(self) -> String {
+    pub fn finish(mut self) -> String {
+        self.end_line();
         self.text
     }
 }

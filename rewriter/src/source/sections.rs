@@ -1,18 +1,19 @@
 //! Follows which section the statements go into.
 
 use super::Directive;
+use compact_str::CompactString;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Section {
-    name: String,
-    subsection: String,
+    name: CompactString,
+    subsection: CompactString,
 }
 
 impl Section {
     fn new(name: &str, subsection: Option<&str>) -> Self {
         Section {
-            name: name.trim_matches('"').to_owned(),
-            subsection: subsection.unwrap_or("0").to_owned(),
+            name: name.trim_matches('"').into(),
+            subsection: subsection.unwrap_or("0").into(),
         }
     }
 

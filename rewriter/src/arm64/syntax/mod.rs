@@ -9,13 +9,14 @@ pub use operation::{Operation, Shape, opposite_branch};
 pub use register::*;
 
 use crate::Problem;
-use crate::source::{Dialect, Expression, Syntax, split_operands};
+use crate::source::{Dialect, Expression, Syntax, lower_case, split_operands};
+use compact_str::CompactString;
 use std::fmt;
 
 #[derive(Clone, Debug)]
 pub struct Instruction {
     /// In lower case. `ldur` and its kin are `ldr`: the offset decides which is printed.
-    pub mnemonic: String,
+    pub mnemonic: CompactString,
     pub operation: Operation,
     pub operands: Vec<Operand>,
     /// The jump table that a `br` goes through, if that is known.
@@ -25,7 +26,7 @@ pub struct Instruction {
 impl Instruction {
     pub fn new(mnemonic: &str, operands: Vec<Operand>) -> Instruction {
         Instruction {
-            mnemonic: mnemonic.to_owned(),
+            mnemonic: mnemonic.into(),
             operation: Operation::of(mnemonic, &operands),
             operands,
             table: None,
@@ -127,27 +128,35 @@ fn gather_address(mnemonic: &str, operands: &mut Vec<Operand>, texts: &[&str]) -
 }
 
 impl Syntax for Instruction {
-    const DIALECT: Dialect = Dialect { comment: "//" };
+    const DIALECT: Dialect = Dialect {
+        hash_starts_comment: false,
+    };
 
     fn parse(text: &str) -> Result<Self, Problem> {
         let is_in_word = |c: char| c.is_ascii_alphanumeric() || c == '.' || c == '_';
         let (word, rest) = text.split_at(text.find(|c| !is_in_word(c)).unwrap_or(text.len()));
-        let second_word = rest.split_whitespace().next().unwrap_or_default();
-        if second_word.eq_ignore_ascii_case(".req") {
+        let rest = rest.trim_start();
+        if rest.starts_with('.')
+            && rest
+                .split_whitespace()
+                .next()
+                .is_some_and(|it| it.eq_ignore_ascii_case(".req"))
+        {
             return Err(Problem::NeedsExpansion);
         }
         if word.is_empty() {
             return Err(Problem::Syntax("expected an instruction".into()));
         }
-        let mut mnemonic = operation::usual_spelling(word.to_ascii_lowercase());
+        let mut mnemonic = operation::usual_spelling(lower_case(word));
         if mnemonic.starts_with("ldur") || mnemonic.starts_with("stur") || mnemonic == "prfum" {
-            mnemonic = mnemonic.replacen('u', "", 1);
+            mnemonic = mnemonic.replacen('u', "", 1).into();
         }
 
         let texts = split_operands(rest);
-        let operands = texts.iter().enumerate();
-        let operands = operands.map(|(position, text)| Operand::parse(text, position));
-        let mut operands = operands.collect::<Result<Vec<_>, _>>()?;
+        let mut operands = Vec::with_capacity(texts.len());
+        for (position, text) in texts.iter().enumerate() {
+            operands.push(Operand::parse(text, position)?);
+        }
         gather_address(&mnemonic, &mut operands, &texts)
             .ok_or(Problem::Syntax("this is not an address".into()))?;
         if mnemonic.starts_with("ret") && operands.is_empty() {

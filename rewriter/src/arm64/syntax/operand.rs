@@ -2,7 +2,8 @@
 
 use super::register::*;
 use crate::Problem;
-use crate::source::{Expression, split_operands};
+use crate::source::{Expression, lower_case, split_operands};
+use compact_str::CompactString;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -309,9 +310,9 @@ impl Expression {
     }
 
     /// Splits `:name:symbol` into the name in lower case, and the symbol.
-    pub(in crate::arm64) fn split_relocation(&self) -> Option<(String, &str)> {
+    pub(in crate::arm64) fn split_relocation(&self) -> Option<(CompactString, &str)> {
         let (name, symbol) = self.as_str().strip_prefix(':')?.split_once(':')?;
-        Some((name.trim().to_ascii_lowercase(), symbol.trim()))
+        Some((lower_case(name.trim()), symbol.trim()))
     }
 
     fn could_be_a_keyword(&self) -> bool {

@@ -1,6 +1,7 @@
 //! Sorts mnemonics by what the rewriter must know of them.
 
 use super::{Operand, Register};
+use compact_str::{CompactString, format_compact};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -60,20 +61,23 @@ const CONDITIONS: [[&str; 2]; 9] = [
 ];
 
 /// The mnemonic that branches when this one does not.
-pub fn opposite_branch(mnemonic: &str) -> Option<String> {
+pub fn opposite_branch(mnemonic: &str) -> Option<CompactString> {
     let (stem, condition) = mnemonic.split_at_checked(2)?;
     let pair = CONDITIONS.iter().find(|pair| pair.contains(&condition))?;
-    Some(format!("{stem}{}", pair[usize::from(pair[0] == condition)]))
+    Some(format_compact!(
+        "{stem}{}",
+        pair[usize::from(pair[0] == condition)]
+    ))
 }
 
 /// Spells a conditional branch as `b.eq`, and one that is always taken as `b`.
-pub fn usual_spelling(mnemonic: String) -> String {
+pub fn usual_spelling(mnemonic: CompactString) -> CompactString {
     let condition = (mnemonic.strip_prefix("bc.").or(mnemonic.strip_prefix("b.")))
         .or(mnemonic.strip_prefix('b'))
         .filter(|condition| condition.len() == 2 && *condition != "nz");
     match condition {
         Some("al" | "nv") => "b".into(),
-        Some(name) if CONDITIONS.as_flattened().contains(&name) => format!("b.{name}"),
+        Some(name) if CONDITIONS.as_flattened().contains(&name) => format_compact!("b.{name}"),
         _ => mnemonic,
     }
 }

@@ -1,6 +1,7 @@
 //! The general registers, and the roles that docs/abi.md gives to some of them.
 
 use crate::flow::Registers;
+use crate::source::lower_case;
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,7 +68,7 @@ impl Register {
         if text.len() > 3 {
             return None;
         }
-        let name = text.to_ascii_lowercase();
+        let name = lower_case(text);
         Some(match name.as_str() {
             "sp" => SP.x(),
             "wsp" => SP.w(),

@@ -3,6 +3,7 @@
 use super::{Site, Word, uses_fs};
 use crate::x86_64::probes::is_near_stack_pointer;
 use crate::x86_64::syntax::*;
+use compact_str::format_compact;
 
 impl Site<'_> {
     /// Confines the memory operand, after printing whatever that needs.
@@ -44,12 +45,12 @@ impl Site<'_> {
         if memory.base != Some(Register::Rip) && !is_near_stack_pointer(&memory) {
             memory = wrapped(memory);
             // Only a 32-bit general register makes the assembler add the prefix itself.
-            if memory.base.is_none() && matches!(memory.index, Some(Register::Vector(_))) {
+            if memory.base.is_none() && matches!(memory.index, Some(Register::Vector(..))) {
                 instruction.prefixes.insert(0, Prefix::AddressSize);
             }
         }
-        if instruction.operation == Operation::Move {
-            instruction.mnemonic = instruction.mnemonic.replace("movabs", "mov");
+        if let Some(suffix) = instruction.mnemonic.strip_prefix("movabs") {
+            instruction.mnemonic = format_compact!("mov{suffix}");
         }
         if let Some(operand) = instruction.memory_mut() {
             *operand = memory;
@@ -98,7 +99,8 @@ impl Site<'_> {
         emit!(self, "sarq", 16i64, bytes.quad());
         emit!(self, "shll", 13i64, bytes.long());
         self.add_to_address(memory, bytes);
-        instruction.mnemonic = format!("{}w", instruction.mnemonic.trim_end_matches(['l', 'q']));
+        instruction.mnemonic =
+            format_compact!("{}w", instruction.mnemonic.trim_end_matches(['l', 'q']));
         instruction.operands[0] = offset.at(Width::Word).into();
     }
 

@@ -9,25 +9,26 @@ pub use operation::{FlagUse, Operation};
 pub use register::*;
 
 use crate::Problem;
-use crate::source::{Body, Dialect, Statement, Syntax, split_operands, unquoted};
+use crate::source::{Body, Dialect, Statement, Syntax, lower_case, operands, unquoted};
+use compact_str::CompactString;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Prefix {
     /// `lock`, `rep` and its kin, and choices of encoding such as `{vex}`.
-    Kept(String),
+    Kept(CompactString),
     /// Hints and overrides that change no result, and that the verifier refuses.
     Dropped,
     AddressSize,
     /// Changes the meaning of the operands in a way that we do not follow.
-    Unsupported(String),
+    Unsupported(CompactString),
 }
 
 #[derive(Clone, Debug)]
 pub struct Instruction {
     pub prefixes: Vec<Prefix>,
     /// Empty if the statement has only prefixes.
-    pub mnemonic: String,
+    pub mnemonic: CompactString,
     pub operation: Operation,
     /// Sources first, then the destination.
     pub operands: Vec<Operand>,
@@ -54,7 +55,7 @@ impl Instruction {
     pub fn new(mnemonic: &str, operands: Vec<Operand>) -> Instruction {
         Instruction {
             prefixes: Vec::new(),
-            mnemonic: mnemonic.to_owned(),
+            mnemonic: mnemonic.into(),
             operation: Operation::of(mnemonic, &operands),
             operands,
             decorations: Vec::new(),
@@ -78,14 +79,17 @@ impl Instruction {
 }
 
 impl Syntax for Instruction {
-    const DIALECT: Dialect = Dialect { comment: "#" };
+    const DIALECT: Dialect = Dialect {
+        hash_starts_comment: true,
+    };
 
     fn parse(mut text: &str) -> Result<Self, Problem> {
         let mut prefixes = Vec::new();
         let mnemonic = loop {
-            let end = text.find([' ', '\t', '$', '%', '*', '(']);
+            let end = (text.bytes())
+                .position(|byte| matches!(byte, b' ' | b'\t' | b'$' | b'%' | b'*' | b'('));
             let (word, rest) = text.split_at(end.unwrap_or(text.len()));
-            let word = word.to_ascii_lowercase();
+            let word = lower_case(word);
             text = rest.trim_start();
             match Prefix::parse(&word) {
                 Some(prefix) => prefixes.push(prefix),
@@ -100,11 +104,11 @@ impl Syntax for Instruction {
             return Err(Problem::Syntax("expected an instruction".into()));
         }
 
-        let texts = split_operands(text);
-        let mut operands = Vec::with_capacity(texts.len());
+        let texts = operands(text);
+        let mut operands = Vec::with_capacity(2);
         let (mut decorations, mut starred) = (Vec::new(), false);
         for text in texts {
-            let brace = unquoted(text).find(|&(_, c)| c == '{');
+            let brace = unquoted(text).find(|&(_, byte)| byte == b'{');
             let (text, decoration) = text.split_at(brace.map_or(text.len(), |(at, _)| at));
             if !decoration.is_empty() {
                 decorations.push((operands.len(), decoration.to_owned()));

@@ -49,7 +49,7 @@ impl Memory {
     }
 
     fn parse(segment: Option<Segment>, text: &str) -> Result<Memory, Problem> {
-        let open = unquoted(text).filter(|&(_, c)| c == '(').last();
+        let open = unquoted(text).filter(|&(_, byte)| byte == b'(').last();
         let registers = open.and_then(|(at, _)| {
             let inside = text[at + 1..].strip_suffix(')')?.trim();
             inside.starts_with(['%', ',']).then_some((at, inside))
@@ -149,12 +149,12 @@ impl fmt::Display for Memory {
         if let Some(segment) = self.segment {
             write!(f, "{}:", Register::Segment(segment))?;
         }
-        write!(f, "{}", self.displacement)?;
+        self.displacement.fmt(f)?;
         if self.is_absolute() {
             return Ok(());
         }
         f.write_str("(")?;
-        self.base.iter().try_for_each(|base| write!(f, "{base}"))?;
+        self.base.iter().try_for_each(|base| base.fmt(f))?;
         if let Some(index) = &self.index {
             write!(f, ",{index}")?;
             self.scale.iter().try_for_each(|by| write!(f, ",{by}"))?;

@@ -65,7 +65,7 @@ impl Operation {
         let unsuffixed = mnemonic.strip_suffix(['b', 'w', 'l', 'q']);
         let names = || [Some(mnemonic), unsuffixed].into_iter().flatten();
         let is_vector =
-            |operand: &Operand| matches!(operand, Operand::Register(Register::Vector(_)));
+            |operand: &Operand| matches!(operand, Operand::Register(Register::Vector(..)));
 
         if let Some(reason) = names().find_map(why_forbidden) {
             Operation::Forbidden(reason)

@@ -1,6 +1,7 @@
 //! Register names.
 
 use crate::flow::Registers;
+use crate::source::lower_case;
 use std::fmt;
 
 /// One of the sixteen general registers, by its number in the encoding.
@@ -23,7 +24,11 @@ pub enum Segment {
     Flat(char),
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// A position in `FAMILIES`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Family(u8);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Register {
     General(Gpr, Width),
     HighByte(Gpr),
@@ -31,8 +36,8 @@ pub enum Register {
     /// `%eiz` or `%riz`: an index that is always zero.
     Zero(Width),
     Segment(Segment),
-    /// A vector, mask, MMX or x87 register.
-    Vector(String),
+    /// A vector, mask, MMX or x87 register, and its number. `%st` has none.
+    Vector(Family, Option<u8>),
 }
 
 pub const RAX: Gpr = Gpr(0);
@@ -55,6 +60,7 @@ pub const FLAGS: Registers = 1 << 16;
 pub const RAX_VALUE: Registers = 1 << 17;
 
 const WIDTHS: [Width; 4] = [Width::Byte, Width::Word, Width::Long, Width::Quad];
+const FAMILIES: [&str; 6] = ["xmm", "ymm", "zmm", "mm", "k", "st"];
 const HIGH_BYTES: [&str; 4] = ["ah", "ch", "dh", "bh"];
 const NAMES: [[&str; 4]; 16] = [
     ["al", "ax", "eax", "rax"],
@@ -74,6 +80,25 @@ const NAMES: [[&str; 4]; 16] = [
     ["r14b", "r14w", "r14d", "r14"],
     ["r15b", "r15w", "r15d", "r15"],
 ];
+
+/// `NAMES` as numbers, which are quicker to compare.
+const KEYS: [u32; 64] = {
+    let (mut keys, mut at) = ([0; 64], 0);
+    while at < keys.len() {
+        keys[at] = key(NAMES[at / WIDTHS.len()][at % WIDTHS.len()]).unwrap();
+        at += 1;
+    }
+    keys
+};
+
+const fn key(name: &str) -> Option<u32> {
+    match *name.as_bytes() {
+        [a, b] => Some(u32::from_le_bytes([a, b, b' ', b' '])),
+        [a, b, c] => Some(u32::from_le_bytes([a, b, c, b' '])),
+        [a, b, c, d] => Some(u32::from_le_bytes([a, b, c, d])),
+        _ => None,
+    }
+}
 
 impl Gpr {
     pub fn all() -> impl Iterator<Item = Gpr> + Clone {
@@ -104,11 +129,9 @@ impl Gpr {
 impl Register {
     /// Parses a name that has no `%`. System registers and APX's are not known.
     pub fn parse(name: &str) -> Option<Register> {
-        let name = name.trim().to_ascii_lowercase();
-        for (gpr, names) in Gpr::all().zip(NAMES) {
-            if let Some(width) = names.iter().position(|known| *known == name) {
-                return Some(gpr.at(WIDTHS[width]));
-            }
+        let name = lower_case(name.trim());
+        if let Some(at) = key(&name).and_then(|key| KEYS.iter().position(|&known| known == key)) {
+            return Some(Gpr((at / WIDTHS.len()) as u8).at(WIDTHS[at % WIDTHS.len()]));
         }
         if let Some(number) = HIGH_BYTES.iter().position(|known| *known == name) {
             return Some(Register::HighByte(Gpr(number as u8)));
@@ -122,8 +145,12 @@ impl Register {
             "cs" | "ds" | "es" | "ss" => Register::Segment(Segment::Flat(name.chars().next()?)),
             _ => {
                 let family = name.trim_end_matches(|c: char| !c.is_ascii_alphabetic());
-                let known = ["xmm", "ymm", "zmm", "mm", "k", "st"].contains(&family);
-                known.then_some(Register::Vector(name))?
+                let number = match name[family.len()..].trim_matches(['(', ' ', ')']) {
+                    "" => None,
+                    digits => Some(digits.parse().ok()?),
+                };
+                let family = FAMILIES.iter().position(|&known| known == family)?;
+                Register::Vector(Family(family as u8), number)
             }
         })
     }
@@ -140,7 +167,7 @@ impl Register {
         match *self {
             Register::General(gpr, _) => gpr.long(),
             Register::Zero(_) => Register::Zero(Width::Long),
-            _ => self.clone(),
+            other => other,
         }
     }
 }
@@ -156,8 +183,13 @@ impl fmt::Display for Register {
             Register::Segment(Segment::Fs) => "fs",
             Register::Segment(Segment::Gs) => "gs",
             Register::Segment(Segment::Flat(letter)) => return write!(f, "%{letter}s"),
-            Register::Vector(name) => name,
+            Register::Vector(family, number) => match (FAMILIES[family.0 as usize], number) {
+                (name, None) => name,
+                ("st", Some(number)) => return write!(f, "%st({number})"),
+                (name, Some(number)) => return write!(f, "%{name}{number}"),
+            },
         };
-        write!(f, "%{name}")
+        f.write_str("%")?;
+        f.write_str(name)
     }
 }
