@@ -72,6 +72,7 @@ include runtime/cross/cross.mk # defines ARM64_RUNNER and QEMU
 include toolchain-wrappers/wrappers.mk # defines LFI_TOOLCHAIN and BASELINE_TOOLCHAIN
 include sysroot/sysroot.mk
 include runtime/runtime.mk
+include build-systems/build-systems.mk # defines build_system_files
 include bench/bench.mk
 include tests/tests.mk
 

@@ -7,8 +7,8 @@ test: lint test-rust test-scripts test-programs test-csmith
 test-rust: | $(RUST_TOOLS) $(LLVM_TOOLS)
 	$(CARGO) test --quiet --workspace
 
-# test-programs, test-csmith and test-arm64-kernel run the scripts in their own directories.
-TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/%, \
+# test-programs, test-csmith, test-arm64-kernel and test-packages run the scripts in their own directories.
+TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/%, \
 	$(wildcard tests/*/*.sh tests/*/*/*.sh))
 export ARCHES
 test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64)
@@ -20,3 +20,4 @@ refresh-expected: | $(RUST_TOOLS)
 include tests/verifier/sweep/sweep.mk
 include tests/lint.mk
 include tests/kernel/kernel.mk
+include tests/packages/packages.mk

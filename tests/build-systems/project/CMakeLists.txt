@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.16)
+project(greet C)
+
+try_run(status compiled ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/probe.c)
+find_library(greet greet)
+find_library(tinfo NAMES tinfo libtinfo.so.6)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(host QUIET only-on-the-host)
+message(STATUS "probe: ${status} on ${CMAKE_SYSTEM_PROCESSOR}; ${greet}; ${tinfo}; host: '${host_FOUND}'")
+
+add_library(greet greet.c)
+add_library(greet_shared SHARED greet.c)
+set_target_properties(greet_shared PROPERTIES OUTPUT_NAME greet VERSION 1.2 SOVERSION 1)
+add_executable(main main.c)
+target_include_directories(main PRIVATE .)
+target_link_libraries(main greet_shared)
+install(TARGETS greet greet_shared main)
+
+enable_testing()
+add_test(NAME main COMMAND main ${CMAKE_SOURCE_DIR}/expected.txt)

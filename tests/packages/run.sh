@@ -1,0 +1,94 @@
+#!/usr/bin/env bash
+# Usage: run.sh build PACKAGE ARCH SOURCE
+#        run.sh check PACKAGE ARCH
+#
+# Calls the function `build` or `check` of PACKAGE/recipe.sh, in a copy of SOURCE under
+# build/test-packages/ARCH. `check` reports each test through the functions below. Those that fail
+# must be exactly those in PACKAGE/expected-failures, whose lines are `ARCH|all TEST CAUSE`.
+step=$1 package=$2 arch=$3
+# shellcheck source=tests/common.sh
+source "$(dirname "$0")/../common.sh"
+
+recipes=$root/tests/packages/$package
+directory=$root/build/test-packages/$arch/$package
+results=$directory.results
+log=$directory.$step.log
+export LFI_HOME=$root/build/test-packages/installed LC_ALL=C
+# The make that runs this one already fills every core.
+unset MAKEFLAGS MFLAGS MAKELEVEL
+
+# in_env [LFI_ENV_OPTION]... COMMAND...
+in_env() {
+    lfi-env --arch "$arch" "$@"
+}
+
+# run_test NAME COMMAND...: a test that passes by exiting with 0.
+run_test() {
+    local name=$1 result=PASS
+    shift
+    "$@" || result=FAIL
+    echo "$result $name" >>"$results"
+}
+
+# automake_tests MAKE_ARGUMENT...: runs `make check`.
+automake_tests() {
+    find . -name '*.trs' -delete
+    in_env make --keep-going check "$@" || true
+    find . -name '*.trs' -exec grep -H '^:global-test-result:' {} + |
+        sed -E 's|^(.*/)?(.*)\.trs:.* (.*)|\3 \2|; s/^XFAIL/PASS/; s/^(XPASS|ERROR)/FAIL/' >>"$results"
+}
+
+# cmake_tests BUILD_DIRECTORY [CTEST_ARGUMENT]...
+cmake_tests() {
+    rm -f "$directory/junit.xml"
+    in_env ctest --output-on-failure --output-junit "$directory/junit.xml" --test-dir "$@" || true
+    sed -nE 's/.*<testcase name="([^"]*)".* status="([a-z]*)".*/\2 \1/p' "$directory/junit.xml" |
+        sed -E 's/^run/PASS/; s/^disabled/SKIP/; s/^[a-z]+/FAIL/' >>"$results"
+}
+
+# holds_symbols FILE SYMBOL...: an optimised routine was really built and linked.
+holds_symbols() {
+    local symbols name
+    symbols=$(llvm-nm-19 --defined-only --just-symbol-name "$1")
+    for name in "${@:2}"; do
+        grep -qx -- "$name" <<<"$symbols" || fail "$1 lacks $name"
+    done
+}
+
+expected_failures() {
+    [[ ! -e $recipes/expected-failures ]] ||
+        awk -v arch="$arch" '$1 == arch || $1 == "all" { print $2 }' "$recipes/expected-failures"
+}
+
+judge() {
+    local surprises
+    surprises=$(diff --unchanged-line-format= --old-line-format='    did not fail: %L' \
+        --new-line-format='    failed: %L' <(expected_failures | sort) \
+        <(sed -n 's/^FAIL //p' "$results" | sort)) || true
+    grep -q ^PASS "$results" || surprises+=$'\n    no test passed'
+    if [[ $surprises ]]; then
+        printf 'FAIL %s (%s): see %s\n%s\n' "$package" "$arch" "$log" "$surprises"
+        return 1
+    fi
+    awk -v name="$package ($arch)" '{ count[$1]++ } END {
+        printf "ok   %s: %d passed, %d failed as expected, %d skipped\n", name, count["PASS"],
+            count["FAIL"], count["SKIP"] }' "$results"
+}
+
+if [[ $step == build ]]; then
+    echo "Building $package for $arch"
+    rm -rf "$directory" && mkdir -p "$(dirname "$directory")"
+    cp -a "$4" "$directory"
+fi
+: >"$results"
+# shellcheck source=/dev/null
+source "$recipes/recipe.sh"
+report_broken_step() {
+    printf 'FAIL %s (%s): cannot %s; see %s\n' "$package" "$arch" "$step" "$log"
+    tail -n 20 "$log" | sed 's/^/    /'
+}
+cd "$directory"
+trap report_broken_step ERR
+("$step") >"$log" 2>&1 </dev/null
+trap - ERR
+[[ $step == build ]] || judge

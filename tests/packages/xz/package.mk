@@ -1,0 +1,1 @@
+xz.source := xz-utils

@@ -1,0 +1,1 @@
+zlib.source := zlib
