@@ -87,6 +87,12 @@ pub fn spare_register(instruction: &Instruction, live: Live) -> Option<Gpr> {
     borrowable(!own).chain(dead).next()
 }
 
+/// Removes the statements that are marked.
+pub fn drop_marked(code: &mut Code, marks: Vec<bool>) {
+    let mut marks = marks.into_iter();
+    code.retain(|_| marks.next() == Some(false));
+}
+
 /// Collects statements. New ones take their place in the source from the one that they replace.
 pub struct Output {
     code: Code,

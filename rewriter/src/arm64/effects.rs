@@ -43,6 +43,11 @@ impl Instruction {
 
     /// The registers among the operands that it reads.
     pub fn read(&self) -> impl Iterator<Item = Gpr> {
+        self.sources().flat_map(Operand::gprs)
+    }
+
+    /// The operands that it reads.
+    pub fn sources(&self) -> impl Iterator<Item = &Operand> {
         let only_written = match self.operation {
             Operation::Insert => 0,
             Operation::Access(access) if access.exchanges => 0,
@@ -52,7 +57,7 @@ impl Instruction {
             *position >= 2 || only_written >> position & 1 == 0 || operand.register().is_none()
         };
         let operands = self.operands.iter().enumerate().filter(is_read);
-        operands.flat_map(|(_, operand)| operand.gprs())
+        operands.map(|(_, operand)| operand)
     }
 
     pub fn writes(&self, gpr: Gpr) -> bool {

@@ -169,7 +169,7 @@ fn find_dispatch(graph: &Graph<Instruction>, adr: usize) -> Option<Dispatch> {
 
     let mut branch = None;
     for index in statements[2] + 1..graph.statements.len() {
-        if graph.nodes[index].predecessors != [index - 1] {
+        if graph.nodes[index].predecessors[..] != [index - 1] {
             break;
         }
         let Some(next) = at(index) else { continue };

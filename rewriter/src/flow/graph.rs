@@ -3,7 +3,11 @@
 
 use super::{ALL, Control, Flow, Labels, Live, Registers, is_local};
 use crate::source::{Author, Body, Directive, Expression, Role, Section, Sections, Statement};
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
+use smallvec::SmallVec;
+
+/// Most nodes have one or two.
+pub type Edges = SmallVec<[usize; 2]>;
 
 /// How control may reach a statement other than by the graph's edges.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,7 +22,7 @@ pub struct Node {
     /// What the statement reads, and what code that we cannot see may read after it.
     pub(super) needs: Live,
     pub(super) overwrites: Registers,
-    pub predecessors: Vec<usize>,
+    pub predecessors: Edges,
     pub entry: Option<Entry>,
 }
 
@@ -58,8 +62,8 @@ impl<'a, I: Flow> Graph<'a, I> {
         graph
     }
 
-    pub fn successors(&self) -> Vec<Vec<usize>> {
-        let mut successors = vec![Vec::new(); self.nodes.len()];
+    pub fn successors(&self) -> Vec<Edges> {
+        let mut successors = vec![Edges::new(); self.nodes.len()];
         for (index, node) in self.nodes.iter().enumerate() {
             (node.predecessors.iter()).for_each(|&from| successors[from].push(index));
         }
@@ -72,7 +76,7 @@ impl<'a, I: Flow> Graph<'a, I> {
         let mut starts = vec![0; self.statements.len()];
         for (previous, index) in (1..self.statements.len()).enumerate() {
             let (node, before) = (&self.nodes[index], &self.statements[previous]);
-            let continues = node.predecessors == [previous]
+            let continues = node.predecessors[..] == [previous]
                 && node.entry.is_none()
                 && !before.instruction().is_some_and(&ends_run)
                 && !before.directive().is_some_and(Directive::emits_bytes);

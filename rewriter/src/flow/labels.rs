@@ -1,7 +1,8 @@
 //! Finds the statement that defines a label.
 
 use crate::source::{Body, Statement};
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
+use smallvec::SmallVec;
 
 /// Whether the linker cannot replace a label of this name with another file's.
 pub fn is_local(name: &str) -> bool {
@@ -9,11 +10,11 @@ pub fn is_local(name: &str) -> bool {
 }
 
 /// Where each label is defined. Numeric labels may have many definitions.
-pub struct Labels<'a>(HashMap<&'a str, Vec<usize>>);
+pub struct Labels<'a>(HashMap<&'a str, SmallVec<[usize; 1]>>);
 
 impl<'a> Labels<'a> {
     pub fn new<I>(statements: &'a [Statement<I>]) -> Self {
-        let mut labels: HashMap<&str, Vec<usize>> = HashMap::new();
+        let mut labels: HashMap<&str, SmallVec<_>> = HashMap::new();
         for (index, statement) in statements.iter().enumerate() {
             if let Body::Label(name) = &statement.body {
                 labels.entry(name).or_default().push(index);

@@ -3,7 +3,7 @@
 mod graph;
 mod labels;
 
-pub use graph::{Entry, Graph};
+pub use graph::{Edges, Entry, Graph, Node};
 pub use labels::{Labels, is_local};
 
 use crate::source::{Expression, Statement};
@@ -61,12 +61,18 @@ pub fn liveness<I: Flow>(statements: &[Statement<I>]) -> Vec<Live> {
 
 impl<I: Flow> Graph<'_, I> {
     pub fn liveness(&self) -> Vec<Live> {
+        self.liveness_of(|_, _| None)
+    }
+
+    /// The same, but `reads` may say what a statement reads, given what is live after it.
+    pub fn liveness_of(&self, reads: impl Fn(usize, Registers) -> Option<Registers>) -> Vec<Live> {
         let mut live: Vec<Live> = self.nodes.iter().map(|node| node.needs).collect();
         live.iter_mut().for_each(|live| live.after &= !I::PRIVATE);
         let mut pending: Vec<usize> = (0..self.nodes.len()).collect();
         while let Some(index) = pending.pop() {
-            let node = &self.nodes[index];
-            let before = live[index].before | (live[index].after & !node.overwrites);
+            let (node, after) = (&self.nodes[index], live[index].after);
+            let before =
+                reads(index, after).unwrap_or(node.needs.before) | (after & !node.overwrites);
             live[index].before = before;
             for &predecessor in &node.predecessors {
                 let after = &mut live[predecessor].after;

@@ -145,7 +145,7 @@ impl<'a> Guards<'a> {
         let step = access.offset.filter(|offset| offset.abs() <= LONGEST_STEP);
         if self.facts.level >= Level::Folded
             && access.shape.takes_an_index()
-            && !self.is_worth_holding(access, position)
+            && !position.is_some_and(|position| self.is_worth_holding(access, position))
             && let Some(step) = step
             && let Some(sum) = spare_register(instruction, self.facts.liveness[access.statement])
         {
@@ -154,6 +154,8 @@ impl<'a> Guards<'a> {
             self.edits.push((access.statement, Edit::InsertBefore(add)));
             return self.replace(access, Memory::in_slot(sum));
         }
+        let position =
+            position.expect("earlier passes leave an address register where one is needed");
         let guard = match self.page_of(access) {
             Some(page) => make!("adrp", ADDRESS[position].x(), Operand::Target(page)),
             None => code::guard(ADDRESS[position], access.pointer),
@@ -191,20 +193,19 @@ impl<'a> Guards<'a> {
             .unwrap_or(NEVER - usize::from(self.is_expected(position, held)))
     }
 
-    fn choose_register(&self, access: &Use) -> usize {
+    fn choose_register(&self, access: &Use) -> Option<usize> {
         let busy = self.facts.busy_at(access.statement);
         let free = (0..ADDRESS.len())
             .rev()
             .filter(|&position| !ADDRESS[position].is_in(busy));
-        let best = free.max_by_key(|&position| {
+        free.max_by_key(|&position| {
             let is_its_place = self.is_expected(position, access.value);
             (
                 self.next_need(position),
                 is_its_place,
                 self.expected[position].is_none(),
             )
-        });
-        best.expect("loops leave one address register")
+        })
     }
 
     fn is_worth_holding(&self, access: &Use, position: usize) -> bool {

@@ -9,14 +9,14 @@ use super::WINDOW;
 use crate::arm64::code::{Code, make};
 use crate::arm64::effects::{RESULT_ADDRESS, by_name, set_of};
 use crate::arm64::syntax::*;
-use crate::flow::{Graph, Live};
+use crate::flow::{ALL, Graph, Live};
 use crate::source::{Author, Body, Statement};
 
 const LONGEST_EXTENDED_SHIFT: i64 = 4;
 
 pub fn fold(code: &mut Code) {
     let graph = Graph::new(code);
-    let liveness = graph.liveness();
+    let mut liveness = graph.liveness();
     let run_starts = graph.run_starts(|it| it.operation.is_branch());
     for at in 0..code.len() {
         let Some((base, index, shift)) = code[at]
@@ -35,7 +35,7 @@ pub fn fold(code: &mut Code) {
             if kept != computed
                 && fold_one(
                     &mut code[earliest..=at],
-                    liveness[at],
+                    &mut liveness[earliest..=at],
                     kept,
                     computed,
                     shift,
@@ -51,26 +51,23 @@ pub fn fold(code: &mut Code) {
 /// The access is the last of `code`, and its address is `kept + (computed << shift)`.
 fn fold_one(
     code: &mut [Statement<Instruction>],
-    live: Live,
+    liveness: &mut [Live],
     kept: Gpr,
     computed: Gpr,
     shift: i64,
 ) -> Option<()> {
     let last = code.len() - 1;
     let access = code[last].instruction()?;
-    let names = |at: &usize| {
-        code[*at]
-            .instruction()
-            .is_some_and(|it| it.gprs().any(|gpr| gpr == computed))
-    };
-    let at = (0..last).rfind(names)?;
+    let at = last_to_name(&code[..last], computed)?;
     let producer = code[at].instruction().filter(|it| it.writes(computed))?;
+    let (field, scaling) = extract_field(&code[..=at], liveness[at]).unzip();
+    let producer = scaling.as_ref().unwrap_or(producer);
     let sum = add_to(producer, kept, shift).filter(|_| kept != SP && computed < LINK)?;
 
     // Only a copy yields the address for a function's result.
     let is_copy = producer.mnemonic == "mov" && producer.register(0)?.wide;
     let is_spare = computed == RESULT_ADDRESS && !is_copy && code[last].author == Author::Compiler;
-    let is_live = live.after
+    let is_live = liveness[last].after
         & if is_spare {
             by_name(computed.bit())
         } else {
@@ -89,13 +86,51 @@ fn fold_one(
     }
 
     code[at].body = Body::Instruction(sum);
+    if let Some((at, field)) = field {
+        code[at].body = Body::Instruction(field);
+    }
     if must_wait {
         code[at..last].rotate_left(1);
+        liveness[at..last].fill(Live {
+            before: ALL,
+            after: ALL,
+        });
     }
     if let Body::Instruction(access) = &mut code[last].body {
         access.set_memory(Memory::at(computed, 0));
     }
     Some(())
+}
+
+/// Where `code` ends in a mask of what a right shift made, returns a `ubfx` to put in the shift's place,
+/// and the left shift that is then equal to the mask.
+fn extract_field(
+    code: &[Statement<Instruction>],
+    live: Live,
+) -> Option<((usize, Instruction), Instruction)> {
+    let (last, earlier) = code.split_last()?;
+    let and = last.instruction().filter(|it| it.mnemonic == "and")?;
+    let (result, shifted) = (and.register(0)?, and.register(1)?);
+    let constant = |it: &Instruction| it.operands.get(2)?.expression()?.small_integer();
+    let mask = constant(and).filter(|&mask| mask > 0)?;
+    let scale = i64::from(mask.trailing_zeros());
+    let width = i64::from((mask >> scale).trailing_ones());
+    let is_spare = result.gpr == shifted.gpr || !shifted.gpr.is_in(live.after);
+    (scale > 0 && mask >> (scale + width) == 0 && is_spare && shifted.gpr < LINK).then_some(())?;
+
+    let at = last_to_name(earlier, shifted.gpr)?;
+    let shift = code[at].instruction().filter(|it| it.mnemonic == "lsr")?;
+    let (field, source) = (shift.register(0)?, shift.register(1)?);
+    let (lowest, size) = (constant(shift)? + scale, if field.wide { 64 } else { 32 });
+    (field.gpr == shifted.gpr && lowest < size).then_some(())?;
+    let extract = make!("ubfx", field, source, lowest, width.min(size - lowest));
+    Some(((at, extract), make!("lsl", result, shifted, scale)))
+}
+
+fn last_to_name(code: &[Statement<Instruction>], gpr: Gpr) -> Option<usize> {
+    let names = |instruction: &Instruction| instruction.gprs().any(|named| named == gpr);
+    code.iter()
+        .rposition(|it| it.instruction().is_some_and(names))
 }
 
 /// An instruction whose result has the low half of `base + (what producer makes << shift)`.

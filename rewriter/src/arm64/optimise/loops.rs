@@ -171,7 +171,10 @@ impl<'a> Loop<'a> {
             set_of(needy.map(|it| it.pointer)).count_ones() as usize
         };
         // The loop's other pointers need an address register each. Not every function can spare x30.
-        let registers = [ADDRESS[1], ADDRESS[0]];
+        let places = (self.body.iter().map(|it| &it.0)).chain(&self.entries);
+        let taken = places.fold(0, |all, &at| all | self.liveness[at].before);
+        let mut registers = vec![ADDRESS[1], ADDRESS[0]];
+        registers.retain(|it| !it.is_in(taken));
         pointers.truncate(registers.len());
         while !pointers.is_empty() && pointers.len() + others_need(&pointers) > registers.len() {
             pointers.pop();

@@ -10,6 +10,7 @@ pub mod indexes;
 pub mod loops;
 pub mod sums;
 pub mod unused;
+mod upper_halves;
 
 /// How many instructions a pass looks through for a partner. This keeps the time linear.
 const WINDOW: usize = 64;

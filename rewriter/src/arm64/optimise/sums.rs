@@ -7,13 +7,16 @@
 //! ```
 
 use super::WINDOW;
-use crate::arm64::addresses::add_index;
-use crate::arm64::code::{Code, Output, borrowable};
+use crate::arm64::addresses::{add_index, is_confined};
+use crate::arm64::code::{Code, LONGEST_STEP, Output, borrowable, guard};
 use crate::arm64::effects::set_of;
 use crate::arm64::syntax::*;
 use crate::arm64::trace::{Origin, Tracker};
 use crate::flow::{Graph, Registers};
 use std::collections::HashMap;
+
+/// With no dead register, the sum can go in an address register. That costs a guard too.
+const LEAST_FOR_AN_ADDRESS_REGISTER: usize = 3;
 
 struct Group {
     key: (Origin, Origin, i64),
@@ -38,7 +41,12 @@ pub fn share(code: Code) -> Code {
     let mut close = |group: Group| {
         let (first, last) = (group.members[0].0, group.members[group.members.len() - 1].0);
         let is_free = |gpr: &Gpr| held_until[gpr.number()] <= first;
-        if let Some(sum) = borrowable(group.busy)
+        let addresses = ADDRESS[..2]
+            .iter()
+            .copied()
+            .filter(|it| !it.is_in(group.busy));
+        let addresses = addresses.filter(|_| group.members.len() >= LEAST_FOR_AN_ADDRESS_REGISTER);
+        if let Some(sum) = (borrowable(group.busy).chain(addresses))
             .find(is_free)
             .filter(|_| first != last)
         {
@@ -60,12 +68,20 @@ pub fn share(code: Code) -> Code {
         let Some(instruction) = statement.instruction() else {
             continue;
         };
-        let busy = liveness[at].before | liveness[at].after | set_of(instruction.gprs());
+        let mut busy = liveness[at].before | liveness[at].after | set_of(instruction.gprs());
+        if may_need_an_address_register(instruction) {
+            busy |= ADDRESS[1].bit();
+        }
         for group in &mut groups {
             (group.busy_since, group.age) = (group.busy_since | busy, group.age + 1);
         }
-        let is_over =
-            |group: &mut Group| group.age > WINDOW || borrowable(group.busy_since).next().is_none();
+        let is_over = |group: &mut Group| {
+            let has_register = |busy| borrowable(busy).next().is_some();
+            let would_lose_it = group.members.len() > 1
+                && has_register(group.busy)
+                && !has_register(group.busy_since);
+            group.age > WINDOW || would_lose_it
+        };
         groups.extract_if(.., is_over).for_each(&mut close);
 
         if let Some((base, index, shift)) = instruction.indexed_address()
@@ -78,10 +94,9 @@ pub fn share(code: Code) -> Code {
                 .distance
                 .wrapping_add(index.distance.wrapping_shl(shift as u32));
             let offset = |group: &Group| i64::from(distance.wrapping_sub(group.distance));
-            match groups
-                .iter_mut()
-                .find(|group| group.key == key && shape.reaches(offset(group)))
-            {
+            match groups.iter_mut().find(|group| {
+                group.key == key && shape.reaches(offset(group)) && offset(group) <= LONGEST_STEP
+            }) {
                 Some(group) => {
                     group.members.push((at, offset(group)));
                     (group.busy, group.age) = (group.busy_since, 0);
@@ -108,8 +123,23 @@ pub fn share(code: Code) -> Code {
                     .filter(|_| is_first)
                     .and_then(|it| add_index(sum, it)),
             );
+            output.extend((is_first && sum.is_reserved()).then(|| guard(sum, sum)));
             access.set_memory(Memory::at(sum, offset));
         }
         output.push(access);
+    })
+}
+
+/// A plain load never does, since it can compute its address in its own destination.
+fn may_need_an_address_register(instruction: &Instruction) -> bool {
+    instruction.access().is_some_and(|(shape, memory)| {
+        let is_near = |offset: i64| offset.abs() <= LONGEST_STEP;
+        let is_plain_load = shape.takes_an_index()
+            && instruction
+                .register(0)
+                .is_some_and(|it| it.gpr < FRAME && instruction.writes(it.gpr))
+            && memory.writeback.is_none()
+            && (memory.index().is_some() || memory.offset.integer().is_some_and(is_near));
+        !is_plain_load && !is_confined(memory)
     })
 }

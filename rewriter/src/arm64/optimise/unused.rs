@@ -1,6 +1,6 @@
 //! Drops the address arithmetic whose every use has found another way.
 
-use crate::arm64::code::Code;
+use crate::arm64::code::{Code, drop_marked};
 use crate::arm64::effects::{by_name, set_of};
 use crate::arm64::syntax::*;
 use crate::flow::{Flow, Graph};
@@ -36,6 +36,5 @@ pub fn remove(code: &mut Code) {
             live = effects.reads | (live & !effects.overwrites);
         }
     }
-    let mut is_unused = is_unused.into_iter();
-    code.retain(|_| is_unused.next() == Some(false));
+    drop_marked(code, is_unused);
 }
