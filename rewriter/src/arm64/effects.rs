@@ -5,7 +5,7 @@
 
 use super::syntax::*;
 use crate::flow::{Control, Effects, Flow, Registers, is_local};
-use crate::source::Expression;
+use crate::source::{Directive, Expression};
 
 pub const FLAGS: Registers = 1 << 31;
 const GPRS: Registers = FLAGS - 1;
@@ -68,6 +68,22 @@ impl Instruction {
         self.read().any(|read| read == gpr)
     }
 
+    /// The base, the index and its shift, if the low half of the result is their sum.
+    pub fn sum(&self) -> Option<(Gpr, Gpr, i64)> {
+        (self.mnemonic == "add").then_some(())?;
+        let shift = match self.operands.get(3) {
+            None => 0,
+            Some(Operand::Modifier(by))
+                if matches!(by.shift, Shift::Lsl | Shift::Uxtw | Shift::Sxtw) =>
+            {
+                by.amount.integer()?
+            }
+            Some(_) => return None,
+        };
+        let (base, index) = (self.register(1)?.gpr, self.register(2)?.gpr);
+        (base.max(index) < LINK && (0..8).contains(&shift)).then_some((base, index, shift))
+    }
+
     pub fn reads_flags(&self) -> bool {
         let stems = [
             "b.", "cs", "cinc", "cinv", "cneg", "ccm", "fcsel", "fccm", "adc", "sbc", "ngc", "mrs",
@@ -102,6 +118,14 @@ impl Instruction {
 impl Flow for Instruction {
     const DEAD_BETWEEN_FUNCTIONS: Registers = (CALLER_SAVED & !RESULTS) | FLAGS | by_name(GPRS);
     const PRIVATE: Registers = ADDRESS[0].bit() | ADDRESS[1].bit();
+
+    fn saved_by(directive: &Directive) -> Registers {
+        let name = (directive.name == ".cfi_offset").then(|| directive.arguments.split(',').next());
+        let register = name.flatten().and_then(Register::parse);
+        register
+            .filter(|it| it.gpr < FRAME)
+            .map_or(0, |it| it.gpr.bit() & !CALLER_SAVED)
+    }
 
     fn effects(&self) -> Effects<'_> {
         let control = self.control();

@@ -153,6 +153,8 @@ impl<'a, I: Flow> Graph<'a, I> {
         let mut falling_elsewhere: HashMap<Section, usize> = HashMap::new();
         let mut tables = HashMap::new();
         let mut dispatches = Vec::new();
+        // What this function keeps in its frame, unless an exception can land in it.
+        let mut saved = None;
 
         for (index, statement) in self.statements.iter().enumerate() {
             if let Some(previous) = falling.replace(index) {
@@ -182,6 +184,12 @@ impl<'a, I: Flow> Graph<'a, I> {
                         sections.apply(directive);
                         falling = falling_elsewhere.remove(&sections.current);
                     }
+                    Role::FrameStart => saved = Some(0),
+                    Role::FrameEnd => saved = None,
+                    Role::Frame if directive.name == ".cfi_lsda" => saved = None,
+                    Role::Frame if by_compiler => {
+                        saved = saved.map(|it| it | I::saved_by(directive))
+                    }
                     // A compiler puts only unreachable labels at the end of a function.
                     Role::Size if by_compiler => falling = None,
                     // In code, these are instructions that we cannot read.
@@ -206,6 +214,9 @@ impl<'a, I: Flow> Graph<'a, I> {
                                 self.enter_labels(index, target, Entry::Function);
                             }
                             self.leave(index);
+                            // The callee may never return, but an unwinder takes these from the frame.
+                            self.nodes[index].needs.after &=
+                                !saved.filter(|_| by_compiler).unwrap_or(0);
                             continue;
                         }
                         Control::Jumps(target) => self.jump(index, target),

@@ -6,7 +6,7 @@ mod labels;
 pub use graph::{Edges, Entry, Graph, Node};
 pub use labels::{Labels, is_local};
 
-use crate::source::{Expression, Statement};
+use crate::source::{Directive, Expression, Statement};
 
 /// A set of registers and flags. The architecture numbers the bits.
 pub type Registers = u64;
@@ -41,6 +41,10 @@ pub trait Flow {
     const DEAD_BETWEEN_FUNCTIONS: Registers;
     /// What only the rewriter's own instructions use, so that no other code can depend on it.
     const PRIVATE: Registers = 0;
+    /// The callee-saved register that this `.cfi_` directive puts in the frame, if guards could use it.
+    fn saved_by(_: &Directive) -> Registers {
+        0
+    }
     fn effects(&self) -> Effects<'_>;
     /// The expressions that the instruction uses as data, not as the target of a branch.
     fn data_expressions(&self) -> impl Iterator<Item = &Expression>;

@@ -6,7 +6,7 @@
 //! ```
 
 use super::WINDOW;
-use crate::arm64::code::{Code, make};
+use crate::arm64::code::{Code, drop_marked, make};
 use crate::arm64::effects::{RESULT_ADDRESS, by_name, set_of};
 use crate::arm64::syntax::*;
 use crate::flow::{ALL, Graph, Live};
@@ -18,37 +18,44 @@ pub fn fold(code: &mut Code) {
     let graph = Graph::new(code);
     let mut liveness = graph.liveness();
     let run_starts = graph.run_starts(|it| it.operation.is_branch());
+    let mut is_dropped = vec![false; code.len()];
     for at in 0..code.len() {
-        let Some((base, index, shift)) = code[at]
-            .instruction()
-            .and_then(Instruction::indexed_address)
-        else {
+        let Some((base, index, shift)) = code[at].instruction().and_then(terms) else {
             continue;
         };
         let earlier = (run_starts[at]..at)
             .rev()
+            .take_while(|&it| !is_dropped[it])
             .filter(|&it| code[it].instruction().is_some());
-        let earliest = earlier.take(WINDOW).last().unwrap_or(at);
+        let window = earlier.take(WINDOW).last().unwrap_or(at)..=at;
         // Without a shift, either register may be the one that was just computed.
         let orders = [(base, index), (index, base)];
-        for &(kept, computed) in &orders[..1 + usize::from(shift == 0)] {
-            if kept != computed
-                && fold_one(
-                    &mut code[earliest..=at],
-                    &mut liveness[earliest..=at],
-                    kept,
-                    computed,
-                    shift,
-                )
-                .is_some()
-            {
-                break;
-            }
-        }
+        let mut orders = orders[..1 + usize::from(shift == 0)]
+            .iter()
+            .filter(|_| base != index);
+        let (code, liveness) = (&mut code[window.clone()], &mut liveness[window]);
+        is_dropped[at] = orders
+            .any(|&(kept, computed)| fold_one(code, liveness, kept, computed, shift).is_some())
+            && code[code.len() - 1]
+                .instruction()
+                .is_some_and(|it| it.memory().is_none());
     }
+    drop_marked(code, is_dropped);
 }
 
-/// The access is the last of `code`, and its address is `kept + (computed << shift)`.
+/// The base, the index and its shift, of an indexed access or of a sum that accesses share.
+fn terms(instruction: &Instruction) -> Option<(Gpr, Gpr, i64)> {
+    let shared = || {
+        instruction.sum().filter(|_| {
+            instruction
+                .register(0)
+                .is_some_and(|it| !it.wide && it.gpr < LINK)
+        })
+    };
+    instruction.indexed_address().or_else(shared)
+}
+
+/// The last of `code` uses `kept + (computed << shift)`. If that is all it does, it can then be dropped.
 fn fold_one(
     code: &mut [Statement<Instruction>],
     liveness: &mut [Live],
@@ -57,34 +64,42 @@ fn fold_one(
     shift: i64,
 ) -> Option<()> {
     let last = code.len() - 1;
-    let access = code[last].instruction()?;
+    let user = code[last].instruction()?;
     let at = last_to_name(&code[..last], computed)?;
     let producer = code[at].instruction().filter(|it| it.writes(computed))?;
     let (field, scaling) = extract_field(&code[..=at], liveness[at]).unzip();
     let producer = scaling.as_ref().unwrap_or(producer);
-    let sum = add_to(producer, kept, shift).filter(|_| kept != SP && computed < LINK)?;
+    let mut sum = add_to(producer, kept, shift).filter(|_| kept != SP && computed < LINK)?;
 
     // Only a copy yields the address for a function's result.
     let is_copy = producer.mnemonic == "mov" && producer.register(0)?.wide;
     let is_spare = computed == RESULT_ADDRESS && !is_copy && code[last].author == Author::Compiler;
-    let is_live = liveness[last].after
-        & if is_spare {
-            by_name(computed.bit())
-        } else {
-            computed.bit()
-        }
-        != 0;
-    let reads = access.read().filter(|&gpr| gpr == computed).count();
-    if reads > 1 || (is_live && !access.writes(computed)) {
+    let as_live = if is_spare {
+        by_name(computed.bit())
+    } else {
+        computed.bit()
+    };
+    let reads = user.read().filter(|&gpr| gpr == computed).count();
+    if reads > 1 || (liveness[last].after & as_live != 0 && !user.writes(computed)) {
         return None;
     }
     let between = code[at + 1..last].iter().filter_map(|it| it.instruction());
     let changed = between.fold(0, |all, it| all | set_of(it.written()));
-    let must_wait = kept.is_in(changed);
+    let must_wait = kept.is_in(changed) || user.memory().is_none();
     if must_wait && set_of(producer.read()) & changed != 0 {
         return None;
     }
 
+    match &mut code[last].body {
+        Body::Instruction(access) if access.memory().is_some() => {
+            access.set_memory(Memory::at(computed, 0))
+        }
+        Body::Instruction(add) => {
+            sum.register(0).filter(|it| !it.wide)?;
+            sum.operands[0] = add.operands[0].clone();
+        }
+        _ => return None,
+    }
     code[at].body = Body::Instruction(sum);
     if let Some((at, field)) = field {
         code[at].body = Body::Instruction(field);
@@ -95,9 +110,6 @@ fn fold_one(
             before: ALL,
             after: ALL,
         });
-    }
-    if let Body::Instruction(access) = &mut code[last].body {
-        access.set_memory(Memory::at(computed, 0));
     }
     Some(())
 }

@@ -278,18 +278,7 @@ impl<'a> Loop<'a> {
         let in_block = |it: &&(usize, &Instruction, usize)| it.2 == self.body[position].2;
         let mut earlier = self.body[..position].iter().rev().take_while(in_block);
         let &(at, add, _) = earlier.find(|it| it.1.writes(access.pointer))?;
-        let shift = match add.operands.get(3) {
-            None => 0,
-            Some(Operand::Modifier(by))
-                if matches!(by.shift, Shift::Lsl | Shift::Uxtw | Shift::Sxtw) =>
-            {
-                by.amount.integer()?
-            }
-            Some(_) => return None,
-        };
-        let (base, index) = (add.register(1)?.gpr, add.register(2)?.gpr);
-        (add.mnemonic == "add" && base.max(index) < LINK && (0..8).contains(&shift))
-            .then_some(())?;
+        let (base, index, shift) = add.sum()?;
 
         for &(later, instruction, _) in self.body.iter().filter(in_block).filter(|it| it.0 > at) {
             let is_base = instruction
