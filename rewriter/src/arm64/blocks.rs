@@ -2,9 +2,9 @@
 
 use super::code::Code;
 use super::syntax::*;
-use crate::flow::Graph;
+use crate::flow::{Edges, Graph};
 use crate::source::{Body, Directive, Role};
-use std::collections::HashSet;
+use foldhash::HashSet;
 use std::ops::Range;
 
 /// How many times a loop is taken to repeat.
@@ -16,8 +16,8 @@ const DEEPEST_LOOP: u32 = 6;
 #[derive(Default)]
 pub struct Block {
     pub statements: Range<usize>,
-    pub predecessors: Vec<usize>,
-    pub successors: Vec<usize>,
+    pub predecessors: Edges,
+    pub successors: Edges,
     /// Whether anything may be in the address registers when it starts.
     pub starts_unknown: bool,
     /// The statement before which instructions can be added at its end.

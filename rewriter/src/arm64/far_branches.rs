@@ -4,7 +4,7 @@ use super::code::{Code, Output};
 use super::syntax::*;
 use crate::flow::Labels;
 use crate::source::{Body, Directive, Expression, Role, Section, Sections, split_operands};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// More than any conditional branch reaches.
 const UNKNOWN_SIZE: i64 = 1 << 21;
@@ -41,7 +41,7 @@ pub fn extend(code: Code) -> Code {
 /// A number for each statement's section, and its offset there if everything is as long as it can be.
 fn place(code: &Code) -> Vec<(usize, i64)> {
     let mut sections = Sections::default();
-    let mut elsewhere: HashMap<Section, (usize, i64)> = HashMap::new();
+    let mut elsewhere: HashMap<Section, (usize, i64)> = HashMap::default();
     let mut here = (0, 0);
     let mut places = Vec::with_capacity(code.len());
     for (index, statement) in code.iter().enumerate() {

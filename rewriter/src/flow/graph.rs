@@ -100,10 +100,11 @@ impl<'a, I: Flow> Graph<'a, I> {
     fn jump(&mut self, from: usize, target: &Expression) {
         let name = target.symbol().unwrap_or_default();
         // Another piece of the same function has a symbol of its own, but no calling convention.
-        if let Some(label) = self.labels.find(name, from) {
+        let label = self.labels.find(name, from);
+        if let Some(label) = label {
             self.edge(from, label);
         }
-        if self.labels.find_local(name, from).is_none() {
+        if label.is_none() || !is_local(name) {
             self.leave(from);
         }
     }

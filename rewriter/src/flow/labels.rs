@@ -14,7 +14,8 @@ pub struct Labels<'a>(HashMap<&'a str, SmallVec<[usize; 1]>>);
 
 impl<'a> Labels<'a> {
     pub fn new<I>(statements: &'a [Statement<I>]) -> Self {
-        let mut labels: HashMap<&str, SmallVec<_>> = HashMap::new();
+        // A compiler writes a label for about every six statements.
+        let mut labels: HashMap<&str, SmallVec<_>> = HashMap::with_capacity(statements.len() / 6);
         for (index, statement) in statements.iter().enumerate() {
             if let Body::Label(name) = &statement.body {
                 labels.entry(name).or_default().push(index);

@@ -291,8 +291,10 @@ class Function:
         saved = [(29, LINK)] + [(n, n + 1) for n in CALLEE_SAVED[::2] if not self.by_person]
         size = LOCALS + 16 * len(saved)
         places = [f"x{a}, x{b}, [sp, #{LOCALS + 16 * at}]" for at, (a, b) in enumerate(saved)]
-        self.emit(f".globl {name}; .type {name}, @function; {name}:; sub sp, sp, #{size}")
-        self.emit("; ".join(f"stp {place}" for place in places))
+        self.emit(f".globl {name}; .type {name}, @function; {name}:; .cfi_startproc")
+        self.emit("; ".join([f"sub sp, sp, #{size}", *(f"stp {place}" for place in places)]))
+        for at, number in enumerate(number for pair in saved for number in pair):
+            self.emit(f".cfi_offset w{number}, {LOCALS + 8 * at - size}")
         if self.has_frame_pointer:
             self.emit(f"add x29, sp, #{LOCALS}")
         self.emit("; ".join(f"stp x{n}, x{n + 1}, [sp, #{8 * n}]" for n in range(0, 8, 2)))
@@ -308,7 +310,9 @@ class Function:
         self.emit("; ".join(f"ldr x1, [sp, #{at}]; add x0, x0, x1" for at in range(0, LOCALS, 8)))
         self.emit("; ".join(f"ldp {place}" for place in reversed(places)))
         self.emit(f"add sp, sp, #{size}; ret")
-        return "\n".join([*self.lines, *self.subroutines, f".size {name}, .-{name}"])
+        return "\n".join(
+            [*self.lines, *self.subroutines, ".cfi_endproc", f".size {name}, .-{name}"]
+        )
 
 
 def main() -> None:

@@ -46,6 +46,9 @@ INDEXES = [
     "ubfiz {t}, {a}, #1, #8",
     "sbfiz {t}, {i}, #1, #32",
     "ubfx {t}, {a}, #{n}, #6",
+    "lsr {t}, {a}, #{n}; and {t}, {t}, #0x7c",
+    "lsr {wt}, {wa}, #{n}; and {t}, {t}, #0xf0",
+    "lsr {t}, {a}, #58; and {wt}, {wt}, #0x1fe",
     "mov {t}, {i}",
     "add {t}, {i}, #{n}",
     "sub {t}, {i}, #{n}",
@@ -114,6 +117,18 @@ STEPS = [
     "and {wt}, {wa}, #0xff; ...; {single}, [{p}, {wt}, uxtw #{s}]",
     "{single}, [{p}, {i}]; add {t}, {i}, #{n}; ...; {single}, [{p}, {t}]",
     "{single}, [{p}, {i}, lsl #{s}]; sub {t}, {i}, #1; {single}, [{p}, {t}, lsl #{s}]",
+    "{index}; ...; {single}, [{p}, {t}]; ...; strb {wa}, [{p}, {t}]",
+    "lsr {t}, {a}, #{n}; ...; and {u}, {t}, #0x38; ...; {single}, [{p}, {u}]",
+    "ldrb {wd}, [{p}, {i}]; ldrh {we}, [{q}, {i}, lsl #1]; add {u}, {i}, #{n}; ...; "
+    "ldrb {we}, [{p}, {u}]; ldrh {wd}, [{q}, {u}, lsl #1]; sub {u}, {i}, #3; ...; "
+    "ldrh {we}, [{q}, {u}, lsl #1]; {single}, [{p}, {u}]",
+    # An extension drops junk, which the pointer may keep only if it is never a result.
+    *[
+        f"and {{u}}, {{a}}, #0xffffffff0000003f; {extend}; ...; {add}; ...; {{single}}, [{{t}}]"
+        for extend, index in [("mov {wv}, {wu}", "{v}"), ("sxtw {u}, {wu}", "{u}")]
+        for add in [f"add {{t}}, {{p}}, {index}", f"add {{t}}, {{p}}, {index}, lsr #1"]
+    ],
+    "sxtw {u}, {wi}; ...; add {v}, {p}, {u}; ...; sub {v}, {v}, {u}, lsl #1; {single}, [{v}]",
     "add {t}, {p}, {i}, lsl #3; ...; {single}, [{t}, #{offset}]; ldp {d}, {e}, [{t}]",
     "add {t}, {p}, #{n}; ...; {single}, [{t}, #{offset}]; {single}, [{p}, #{near}]",
     "mov {t}, {p}; ...; {single}, [{t}], #{near}; ...; stp {a}, {b}, [{t}, #{pair}]",

@@ -7,7 +7,7 @@ use crate::arm64::code::{self, LONGEST_STEP, add_constant, make, spare_register}
 use crate::arm64::syntax::*;
 use crate::arm64::trace::{Origin, Tracker, Use, Value};
 use crate::source::{Author, Expression};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 const NEVER: usize = usize::MAX;
 
@@ -38,7 +38,7 @@ pub fn guard(
         let source = Gpr::all_in(copies).next()?;
         Some((source, tracker.value(source)))
     });
-    let mut needs: HashMap<Origin, Vec<usize>> = HashMap::new();
+    let mut needs: HashMap<Origin, Vec<usize>> = HashMap::default();
     for needy in uses
         .iter()
         .rev()

@@ -9,9 +9,10 @@ use super::{Facts, Holdings};
 use crate::arm64::blocks::Block;
 use crate::arm64::syntax::*;
 use crate::arm64::trace::{Origin, Tracker, Value};
-use crate::flow::Registers;
+use crate::flow::{Edges, Registers};
+use foldhash::{HashMap, HashSet};
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, HashSet};
+use std::collections::BinaryHeap;
 use std::ops::Range;
 
 /// The cost of a guard that runs once for each call of its function.
@@ -31,8 +32,8 @@ struct Piece {
     /// Whether some use cannot do without an address register.
     insists: bool,
     /// The same pointer in each preceding block, if it can be guarded already when this one starts.
-    sources: Vec<usize>,
-    followers: Vec<usize>,
+    sources: Edges,
+    followers: Edges,
 }
 
 /// A piece, and whether an address register holds it at the start and at the end of its block.
@@ -114,7 +115,7 @@ impl<'a> Planner<'a> {
             slots: Vec::new(),
             taken: Vec::new(),
         };
-        let mut numbers = HashMap::new();
+        let mut numbers = HashMap::default();
         let mut values_at_end = Vec::with_capacity(blocks.len());
         for (number, block) in blocks.iter().enumerate() {
             planner.add_slots(facts, block);
@@ -195,8 +196,8 @@ impl<'a> Planner<'a> {
                 needed: end - 1..end,
                 needs: 0,
                 insists: false,
-                sources: Vec::new(),
-                followers: Vec::new(),
+                sources: Edges::new(),
+                followers: Edges::new(),
             });
             self.pieces.len() - 1
         })
@@ -245,7 +246,7 @@ impl<'a> Planner<'a> {
 
     /// Places the guards for a group of pieces, avoiding the slots where any of `avoided` is taken.
     fn cut(&self, group: &[usize], avoided: Registers) -> Vec<Stretch> {
-        let mut barred = HashSet::new();
+        let mut barred = HashSet::default();
         for _ in 0..MOST_ATTEMPTS {
             let stretches = self.cut_once(group, avoided, &barred);
             let rivals: Vec<usize> = stretches.iter().flat_map(|it| self.rivals(it)).collect();
@@ -263,7 +264,7 @@ impl<'a> Planner<'a> {
     /// Copies share a register, so on another path two different pointers may both claim it at the end
     /// of a block. This returns all but the one that goes on in the stretch's most usual register.
     fn rivals(&self, stretch: &[Held]) -> Vec<usize> {
-        let mut counts: HashMap<Origin, usize> = HashMap::new();
+        let mut counts: HashMap<Origin, usize> = HashMap::default();
         for held in stretch {
             *counts
                 .entry(self.pieces[held.piece].value.origin)
@@ -283,7 +284,7 @@ impl<'a> Planner<'a> {
             .map(|it| it.piece)
             .collect();
         claims.sort_by_cached_key(rank);
-        let mut claimed = HashSet::new();
+        let mut claimed = HashSet::default();
         claims.retain(|&it| !claimed.insert(self.pieces[it].block));
         claims
     }

@@ -10,7 +10,7 @@ use crate::arm64::stack::{ALIGNMENT, adjustment, needs_probe};
 use crate::arm64::syntax::*;
 use crate::flow::Graph;
 use crate::source::{Body, Expression, Role};
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 struct LastLoad {
     offset: i64,
@@ -21,7 +21,7 @@ struct LastLoad {
 
 pub fn free_by_writeback(code: Code) -> Code {
     let run_starts = Graph::new(&code).run_starts(|it| it.operation.is_branch());
-    let (mut loads, mut adjustments) = (HashMap::new(), HashSet::new());
+    let (mut loads, mut adjustments) = (HashMap::default(), HashSet::default());
     for index in (0..code.len()).filter(|&index| needs_probe(&code, index)) {
         if let Some((at, load)) = find_last_load(&code, run_starts[index], index) {
             loads.insert(at, load);

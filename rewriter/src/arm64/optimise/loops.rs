@@ -20,7 +20,8 @@ use crate::arm64::syntax::*;
 use crate::arm64::trace::{Tracker, Use};
 use crate::flow::{Graph, Live, Registers};
 use crate::source::{Author, Body};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
+use std::collections::BTreeMap;
 
 /// The share of a trip that a pointer must save: to be worth setting up, and for each instruction by
 /// which it makes the text longer.
@@ -219,7 +220,7 @@ impl<'a> Loop<'a> {
     }
 
     fn find_pointers(&self) -> Vec<Pointer> {
-        let mut steps: HashMap<Gpr, Option<Step>> = HashMap::new();
+        let mut steps: HashMap<Gpr, Option<Step>> = HashMap::default();
         for &(statement, instruction, block) in &self.body {
             let step = instruction
                 .constant_step()

@@ -13,7 +13,7 @@ use crate::arm64::effects::set_of;
 use crate::arm64::syntax::*;
 use crate::arm64::trace::{Origin, Tracker};
 use crate::flow::{Graph, Registers};
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 /// With no dead register, the sum can go in an address register. That costs a guard too.
 const LEAST_FOR_AN_ADDRESS_REGISTER: usize = 3;
@@ -33,7 +33,7 @@ pub fn share(code: Code) -> Code {
     let graph = Graph::new(&code);
     let liveness = graph.liveness();
     let run_starts = graph.run_starts(|it| it.operation.is_call());
-    let mut shared: HashMap<usize, (Gpr, i64, bool)> = HashMap::new();
+    let mut shared: HashMap<usize, (Gpr, i64, bool)> = HashMap::default();
     let mut tracker = Tracker::default();
     let mut groups: Vec<Group> = Vec::new();
     // Where each register last held a sum.
