@@ -1,39 +1,40 @@
-# Builds one sysroot, in an empty directory. sysroot.mk passes the variables.
+# Builds one sysroot's C libraries, in an empty directory.
 
-# Unwind tables let a backtrace pass through the C library.
-LIBRARY_FLAGS := -O2 -ffunction-sections -fdata-sections -fasynchronous-unwind-tables
-AR := llvm-ar-19
+include $(OURS)/common.mk
+
+GUARDED := $(if $(filter -flfi-sandbox=none,$(CC)),,yes)
 RUNTIME_DIRECTORY := $(SYSROOT)/clang/lib/$(ARCH)-unknown-linux-musl
-COMPILE := $(CACHE) $(CC)
 MUSL_MAKE = $(MAKE) -C musl CC='$(COMPILE)' AR=$(AR) RANLIB=true prefix=$(SYSROOT)/usr
 # Where our own headers and built-in functions are. Those in `guarded` are not for the baseline.
-REPLACEMENTS := $(OURS)/$(ARCH_DIRECTORY) \
-	$(if $(filter -flfi-sandbox=none,$(CC)),,$(OURS)/$(ARCH_DIRECTORY)/guarded)
+REPLACEMENTS := $(OURS)/$(ARCH_DIRECTORY) $(if $(GUARDED),$(OURS)/$(ARCH_DIRECTORY)/guarded)
+# What projects link by name, though Clang links all that these would hold.
+EMPTY_LIBRARIES := $(patsubst %,$(SYSROOT)/usr/lib/lib%.a,atomic gcc gcc_eh)
 
 .PHONY: all all-of-musl
-all: $(SYSROOT)/usr/lib/libc.a \
+all: $(SYSROOT)/usr/lib/libc.a $(SYSROOT)/usr/lib/libunwind.a $(EMPTY_LIBRARIES) \
 	$(addprefix $(RUNTIME_DIRECTORY)/,libclang_rt.builtins.a clang_rt.crtbegin.o clang_rt.crtend.o)
 
 # musl ---------------------------------------------------------------------------------------------
 
 headers:
-	mkdir -p musl builtins $(RUNTIME_DIRECTORY)
+	mkdir -p musl builtins unwind $(RUNTIME_DIRECTORY) $(SYSROOT)/usr/lib
 	ln -s "$$($(CLANG) -print-resource-dir)/include" $(SYSROOT)/clang/include
 	cd musl && $(MUSL)/configure --target=$(ARCH)-linux-musl --disable-shared --disable-wrapper \
 		CC='$(CC)' CFLAGS='$(LIBRARY_FLAGS) -w' >configure.log
 	+$(MUSL_MAKE) install-headers
-	cp -RL $(KERNEL_HEADERS) $(wildcard $(REPLACEMENTS:%=%/*.h)) $(SYSROOT)/usr/include
+	cp -RL $(KERNEL_HEADERS) $(wildcard $(REPLACEMENTS:%=%/*.h)) \
+		$(LLVM)/libunwind/include/*libunwind*.h $(SYSROOT)/usr/include
 	touch $@
 
 # musl's own makefile knows what is out of date.
 musl/lib/libc.a: headers all-of-musl
 	+$(MUSL_MAKE) install-libs
 
-# Our allocator and string functions take the place of these members of musl's archive.
+# Our own functions take the place of these members of musl's archive.
 REPLACED := lite_malloc malloc calloc libc_calloc realloc free aligned_alloc malloc_usable_size \
 	donate memcpy memmove memset memcmp bcmp strcmp strncmp strlen strnlen memchr memrchr strchr \
-	strchrnul stpcpy strcpy
-OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o
+	strchrnul stpcpy strcpy sendfile
+OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o lfi-sendfile.o
 
 $(SYSROOT)/usr/lib/libc.a: musl/lib/libc.a $(OUR_OBJECTS)
 	cp $< $@
@@ -44,14 +45,40 @@ lfi-allocator.o: $(OURS)/allocator.c headers
 	$(COMPILE) $(LIBRARY_FLAGS) -DNDEBUG -fno-builtin-malloc -isystem $(MIMALLOC)/include \
 		-isystem $(MIMALLOC)/src -Wall -Wextra -Werror -c -o $@ $<
 
+lfi-sendfile.o: $(OURS)/sendfile.c headers
+	$(COMPILE) $(LIBRARY_FLAGS) -Wall -Wextra -Werror -c -o $@ $<
+
 lfi-%.o: $(OURS)/string/%.c headers
 	$(COMPILE) $(LIBRARY_FLAGS) -D_GNU_SOURCE -fno-builtin -fno-unroll-loops \
 		-I $(OURS)/string/$(ARCH_DIRECTORY) -Wall -Wextra -Werror -c -o $@ $<
 
+$(EMPTY_LIBRARIES): | headers
+	$(archive)
+
+# libunwind, which C needs too: for backtraces, and for cleanups under -fexceptions ----------------
+
+UNWIND := $(LLVM)/libunwind
+COMPILE_UNWIND = $(COMPILE) $(LIBRARY_FLAGS) -w -DNDEBUG -D_LIBUNWIND_IS_NATIVE_ONLY \
+	-I $(UNWIND)/include -I $(UNWIND)/src
+
+$(SYSROOT)/usr/lib/libunwind.a: $(patsubst %,unwind/%.o,libunwind UnwindLevel1 \
+		UnwindLevel1-gcc-ext UnwindRegistersRestore UnwindRegistersSave)
+	$(archive)
+
+unwind/libunwind.o: $(if $(GUARDED),$(OURS)/unwinder.cpp,$(UNWIND)/src/libunwind.cpp) headers
+	$(COMPILE_UNWIND) -nostdinc++ -fno-exceptions -fno-rtti -c -o $@ $<
+
+unwind/%.o: $(UNWIND)/src/%.c headers
+	$(COMPILE_UNWIND) -fexceptions -c -o $@ $<
+
+unwind/%.o: $(UNWIND)/src/%.S headers
+	$(COMPILE_UNWIND) -c -o $@ $<
+
 # compiler-rt --------------------------------------------------------------------------------------
 
-NOT_BUILTINS := apple_versioning atomic_% crtbegin crtend fp_mode gcc_personality_v0 \
-	os_version_check trampoline_setup enable_execute_stack
+BUILTINS := $(LLVM)/compiler-rt/lib/builtins
+NOT_BUILTINS := apple_versioning atomic_% crtbegin crtend fp_mode os_version_check \
+	trampoline_setup enable_execute_stack
 BUILTIN_NAMES := $(filter-out $(NOT_BUILTINS),$(basename $(notdir $(wildcard $(BUILTINS)/*.c))))
 # Only x86-64 has 80-bit floating point.
 X87_NAMES := $(foreach name,$(BUILTIN_NAMES),$(if $(findstring xf,$(name)),$(name))) divxc3 mulxc3
@@ -68,8 +95,7 @@ builtins/%.o: %.c headers
 	$(COMPILE) $(BUILTIN_FLAGS) -iquote $(BUILTINS) -c -o $@ $<
 
 $(RUNTIME_DIRECTORY)/libclang_rt.builtins.a: $(BUILTIN_OBJECTS)
-	rm -f $@
-	$(AR) qcs $@ $^
+	$(archive)
 
 $(RUNTIME_DIRECTORY)/clang_rt.%.o: builtins/%.o
 	cp $< $@

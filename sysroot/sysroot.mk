@@ -2,24 +2,27 @@
 
 MUSL := $(SOURCES)/musl
 MIMALLOC := $(SOURCES)/mimalloc
-BUILTINS := $(SOURCES)/llvm-toolchain-19/compiler-rt/lib/builtins
-$(SOURCES)/llvm-toolchain-19/.fetched: SOURCE_MEMBERS := compiler-rt/lib/builtins
+LLVM := $(SOURCES)/llvm-toolchain-19
+$(LLVM)/.fetched: sysroot/llvm-members.txt
+$(LLVM)/.fetched: SOURCE_MEMBERS := $(strip $(file <sysroot/llvm-members.txt))
 
-SYSROOT_INPUTS := $(shell find sysroot -name '*.[ch]') sysroot/libraries.mk \
-	$(MUSL)/.fetched $(MIMALLOC)/.fetched $(SOURCES)/llvm-toolchain-19/.fetched
+SYSROOT_INPUTS := $(shell find sysroot -name '*.[ch]' -o -name '*.cpp') sysroot/libraries.mk \
+	sysroot/common.mk $(MUSL)/.fetched $(MIMALLOC)/.fetched $(LLVM)/.fetched
 is_foreign = $(filter-out $(HOST_ARCH),$(1))
 kernel_headers = $(if $(call is_foreign,$(1)), \
 	$(addprefix /usr/$(1)-linux-gnu/include/,linux asm-generic asm), \
 	$(addprefix /usr/include/,linux asm-generic $(1)-linux-gnu/asm))
 
-# In a recipe for build/lib/lfi/ARCH/NAME/.built: where its objects go.
-sysroot_objects = $(@D:$(BUILD)/lib/lfi/%=$(BUILD)/sysroot/%)
+# A sysroot, build/lib/lfi/ARCH/NAME, is made in two steps. Its file .built stands for the C
+# libraries, and .built-cxx for the C++ ones. In a recipe for either, these are its own:
+sysroot_objects = $(@D:$(BUILD)/lib/lfi/%=$(BUILD)/sysroot/%)$(@F:.built%=%)
+sysroot_makefile = $(abspath sysroot/$(if $(filter %-cxx,$@),cxx/)libraries.mk)
 # $(call make_libraries,ARCH,FLAGS[,CACHE])
-make_libraries = $(MAKE) --silent -C $(sysroot_objects) -f $(abspath sysroot/libraries.mk) \
+make_libraries = $(MAKE) --silent -C $(sysroot_objects) -f $(sysroot_makefile) \
 	CC='$(abspath $(BIN)/lfi-clang) --target=$(1)-linux-musl $(2)' CACHE='$(3)' CLANG=$(CLANG) \
 	ARCH=$(1) ARCH_DIRECTORY=$(call arch_directory,$(1)) \
 	KERNEL_HEADERS='$(call kernel_headers,$(1))' SYSROOT=$(abspath $(@D)) OURS=$(abspath sysroot) \
-	MUSL=$(abspath $(MUSL)) MIMALLOC=$(abspath $(MIMALLOC)) BUILTINS=$(abspath $(BUILTINS))
+	MUSL=$(abspath $(MUSL)) MIMALLOC=$(abspath $(MIMALLOC)) LLVM=$(abspath $(LLVM))
 
 # $(call sysroot_rule,ARCH,NAME,FLAGS,PREREQUISITES[,CACHE])
 define sysroot_rule
@@ -31,12 +34,13 @@ $(call target_files,$(1))/$(2)/.built: $(4) | $(call wrapper,$(1)) \
 	@touch $$@
 endef
 
-# $(call guarded_sysroot_rule,ARCH,NAME,LEVEL[,PREREQUISITES])
 assembly_cache = $(BUILD)/sysroot/$(1)/assembly
+# $(call through_cache,ARCH,DIRECTORY,LEVEL)
+through_cache = $(abspath sysroot/cached-cc.sh $(2) $(call target_files,$(1))/tools/as) -flfi-level=$(3)
+# $(call guarded_sysroot_rule,ARCH,NAME,LEVEL[,PREREQUISITES])
 guarded_sysroot_rule = $(call sysroot_rule,$(1),$(2),-flfi-level=$(3), \
 	$(BIN)/lfi-clang $(call assembly_cache,$(1))/.emptied $(4), \
-	$(abspath sysroot/cached-cc.sh $(call assembly_cache,$(1)) \
-	$(call target_files,$(1))/tools/as) -flfi-level=$(3))
+	$(call through_cache,$(1),$(call assembly_cache,$(1)),$(3)))
 
 # What lfi-clang tells Clang. Assembly is stale only if this changes, whatever else does.
 clang_flags = $(BUILD)/sysroot/$(1)/clang-flags
@@ -55,13 +59,20 @@ $(foreach arch,$(ARCHES),$(eval $(call guarded_sysroot_rule,$(arch),full,3)) \
 
 # For processors with LSE: a copy, in which each object that holds an exclusive is built again.
 LSE_FLAGS := -march=armv8.1-a -iquote $(abspath sysroot/arm64/lse)
-$(call target_files,aarch64)/%-lse/.built: $(call target_files,aarch64)/%/.built
-	@rm -rf $(@D) $(sysroot_objects)
-	@cp -a $(sysroot_objects:-lse=) $(sysroot_objects) && cp -a $(<D) $(@D) && rm $@
+define make_lse_libraries
+	@rm -rf $(sysroot_objects)
+	@cp -a $(BUILD)/sysroot/aarch64/$*$(@F:.built%=%) $(sysroot_objects)
 	@find $(sysroot_objects) -name '*.o' -exec llvm-objdump-19 --disassemble {} + | \
 		awk -F ':?\t' '/file format/ { file = $$1 } /\tlda?x[rp]/ { print file }' | xargs rm -f
 	@+$(call make_libraries,aarch64,-flfi-sandbox=$* $(LSE_FLAGS))
 	@touch $@
+endef
+
+$(call target_files,aarch64)/%-lse/.built: $(call target_files,aarch64)/%/.built
+	@rm -rf $(@D) && cp -a $(<D) $(@D) && rm -f $@ $@-cxx
+	$(make_lse_libraries)
+
+include sysroot/cxx/cxx.mk
 
 sysroot_tidies := $(ARCHES:%=sysroot-tidy-%)
 .PHONY: sysroot-tidy $(sysroot_tidies)
@@ -70,4 +81,4 @@ $(sysroot_tidies): sysroot-tidy-%: $(call target_files,%)/full/.built | $(call p
 	@directory=$(call arch_directory,$*); shopt -s nullglob; \
 		clang-tidy-19 --quiet sysroot/{.,string,$$directory,$$directory/*}/*.c -- \
 		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -D_GNU_SOURCE -I sysroot/string/$$directory \
-		$(addprefix -isystem ,$(MIMALLOC)/include $(MIMALLOC)/src $(BUILTINS))
+		$(addprefix -isystem ,$(MIMALLOC)/include $(MIMALLOC)/src $(LLVM)/compiler-rt/lib/builtins)

@@ -1,0 +1,6 @@
+# When std::async cannot start a thread, libc++ 19 waits for that thread for ever. With this it goes
+# on to defer the task, or throws, as the standard requires.
+/::__execute, __h.get()).detach();$/ {
+    i #  ifndef _LIBCPP_HAS_NO_EXCEPTIONS\n  try {\n#  endif
+    a #  ifndef _LIBCPP_HAS_NO_EXCEPTIONS\n  } catch (...) {\n    __h->__make_ready();\n    throw;\n  }\n#  endif
+}
