@@ -33,7 +33,7 @@ mod trace;
 pub use syntax::RESERVED_NAMES;
 
 use crate::source::{self, Author, Body, Printer};
-use crate::{Error, Level, Options};
+use crate::{Error, Level, Options, flow};
 use code::Code;
 
 pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
@@ -45,24 +45,7 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
     code = jump_tables::rewrite(code);
     code = text_data::move_out(code);
     code = reserved::virtualize(code);
-    code = pointers::narrow(code);
-    if options.level == Level::Function {
-        optimise::frame::address_from_stack_pointer(&mut code);
-        code = optimise::epilogue::free_by_writeback(code);
-        code = optimise::sums::share(code);
-        optimise::indexes::fold(&mut code);
-    }
-    code = addresses::split(code);
-    if options.level == Level::Function {
-        optimise::copies::bypass(&mut code);
-        code = optimise::loops::keep_pointers_guarded(code);
-    }
-    code = stack::guard_writes(code, options.level);
-    code = guards::insert(code, options.level);
-    if options.level == Level::Function {
-        optimise::unused::remove(&mut code);
-    }
-    code = stack::finish(code);
+    code = flow::in_parts(code, |part, first| guard(pointers::narrow(part, first), options.level));
     code = far_branches::extend(code);
 
     let mut printer = Printer::new(options.line_markers);
@@ -71,6 +54,26 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
         printer.body(&statement.body);
     }
     Ok(printer.finish())
+}
+
+fn guard(mut code: Code, level: Level) -> Code {
+    if level == Level::Function {
+        optimise::frame::address_from_stack_pointer(&mut code);
+        code = optimise::epilogue::free_by_writeback(code);
+        code = optimise::sums::share(code);
+        optimise::indexes::fold(&mut code);
+    }
+    code = addresses::split(code);
+    if level == Level::Function {
+        optimise::copies::bypass(&mut code);
+        code = optimise::loops::keep_pointers_guarded(code);
+    }
+    code = stack::guard_writes(code, level);
+    code = guards::insert(code, level);
+    if level == Level::Function {
+        optimise::unused::remove(&mut code);
+    }
+    stack::finish(code)
 }
 
 /// At `-Oz`, Clang moves repeated code into functions that have no calling convention.

@@ -9,10 +9,11 @@ use super::syntax::*;
 use crate::flow::{self, Live};
 use crate::source::{Body, Expression};
 
-pub fn narrow(code: Code) -> Code {
+/// New labels take their numbers from the statements, of which `first` is the first.
+pub fn narrow(code: Code, first: usize) -> Code {
     let liveness = flow::liveness(&code);
     Output::rebuild_instructions(code, |output, index, mut instruction| {
-        let live = liveness[index];
+        let (live, index) = (liveness[index], first + index);
         match (
             instruction.mnemonic.as_str(),
             instruction.register(0),

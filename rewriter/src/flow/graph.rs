@@ -1,6 +1,7 @@
 //! The control-flow graph. It has a node for each statement and one for each function, which stands
 //! for all the labels of that function whose address is taken. A jump table has one too.
 
+use super::labels::whole_function;
 use super::{ALL, Control, Flow, Labels, Live, Registers, is_local};
 use crate::source::{Author, Body, Directive, Expression, Role, Section, Sections, Statement};
 use foldhash::{HashMap, HashMapExt};
@@ -43,10 +44,8 @@ impl<'a, I: Flow> Graph<'a, I> {
             if statement.author == Author::Compiler
                 && let Some(name) = statement.directive().and_then(Directive::function_name)
             {
-                // `f.cold` and `f.__part.1` are pieces of `f`, and share its jump tables.
-                let whole = name.split('.').next();
                 let unused = statements.len() + 1 + function_nodes.len();
-                function = *function_nodes.entry(whole).or_insert(unused);
+                function = *function_nodes.entry(whole_function(name)).or_insert(unused);
             }
             functions.push(function);
         }

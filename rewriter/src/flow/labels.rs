@@ -9,6 +9,11 @@ pub fn is_local(name: &str) -> bool {
     name.starts_with(".L") || name.starts_with(|first: char| first.is_ascii_digit())
 }
 
+/// `f.cold` and `f.__part.1` are pieces of `f`, and share its jump tables.
+pub fn whole_function(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(whole, _)| whole)
+}
+
 /// Where each label is defined. Numeric labels may have many definitions.
 pub struct Labels<'a>(HashMap<&'a str, SmallVec<[usize; 1]>>);
 

@@ -2,9 +2,11 @@
 
 mod graph;
 mod labels;
+mod parts;
 
 pub use graph::{Edges, Entry, Graph, Node};
 pub use labels::{Labels, is_local};
+pub use parts::in_parts;
 
 use crate::source::{Directive, Expression, Statement};
 
