@@ -45,7 +45,9 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
     code = jump_tables::rewrite(code);
     code = text_data::move_out(code);
     code = reserved::virtualize(code);
-    code = flow::in_parts(code, |part, first| guard(pointers::narrow(part, first), options.level));
+    code = flow::in_parts(code, |part, first| {
+        guard(pointers::narrow(part, first), options.level)
+    });
     code = far_branches::extend(code);
 
     let mut printer = Printer::new(options.line_markers);
