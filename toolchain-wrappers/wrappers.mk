@@ -11,7 +11,8 @@ $(COMPILER_LINKS): | $(BIN)/lfi-clang
 	ln -sf lfi-clang $@
 
 target_files = $(BUILD)/lib/lfi/$(1)
-wrapper = $(BIN)/lfi-clang $(COMPILER_LINKS) $(addprefix $(call target_files,$(1))/tools/,as ld)
+wrapper = $(BIN)/lfi-clang $(COMPILER_LINKS) \
+	$(addprefix $(call target_files,$(1))/tools/,as ld ar nm objcopy objdump ranlib strip)
 LIBRARY_VARIANT.aarch64 := -lse
 # $(call sysroots,ARCH,MODE)
 sysroots = $(patsubst %,$(call target_files,$(1))/%/.built,$(2) $(LIBRARY_VARIANT.$(1):%=$(2)%))

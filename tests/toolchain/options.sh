@@ -12,17 +12,37 @@ refuses() {
 }
 refuses -flfi-sandbox=some "unknown option -flfi-sandbox=some"
 refuses -flfi-level=4 "the levels are 0, 1, 2 and 3"
-refuses -shared "no dynamic linker"
-refuses -flto "-flto is not supported"
+refuses -fsanitize=undefined,address "no sanitizer libraries"
+refuses -fsanitize=undefined "works with -fsanitize-trap=all"
+refuses --coverage "no library for coverage"
+refuses -fprofile-instr-generate=file "no library for coverage"
+refuses -fopenmp "no OpenMP library"
+refuses -stdlib=libstdc++ "C++ library is libc++"
 refuses -m32 "64-bit"
+expect_status 1 lfi-clang main.c -o
+expect_text stderr "argument to '-o' is missing"
 refuses -Wa,--strange "unsupported assembler option --strange"
 refuses -pg "does not support gprof"
 for triple in riscv64-linux-gnu aarch64_be-linux-musl aarch64-linux-gnu_ilp32 arm64-apple-darwin \
     x86_64-linux-gnux32; do
     refuses --target=$triple "cannot build for $triple"
 done
+lfi-clang -fsanitize=address -fopenmp -fno-sanitize=all -fno-openmp -c main.c
+expect_status 0 lfi-clang -fuse-ld=gold main.c
+expect_text stderr "warning: -fuse-ld=gold is ignored"
 
 lfi-clang -O2 -c main.c -o default.o
+"$arch-lfi-clang" -O2 -c main.c
+cmp main.o default.o
+
+# Our options work in response files, however those were saved, and are no options as values.
+printf '\xef\xbb\xbf-O2\r\n"@in ner"\r\n' >outer
+printf -- '--target=%s-linux-musl -c main.c' "$arch" | iconv -t utf-16 >'in ner'
+"$root/build/bin/lfi-clang" @outer -o -flfi-sandbox=none
+cmp -- -flfi-sandbox=none default.o
+echo @loop >loop
+refuses @loop "includes itself"
+
 for triple in {"$arch","$arch_directory"}{,-unknown}-linux{,-musl,-gnu}; do
     lfi-clang -O2 -target "$triple" -c main.c
     cmp main.o default.o

@@ -1,7 +1,8 @@
 //! Splits a compiler's command line into inputs, options, and the values of options.
 
 use std::borrow::Cow;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::OsStrExt;
 
 /// The options of Clang and GCC, on Linux, whose value is the next word.
 const OPTIONS_WITH_VALUES: &str = "\
@@ -38,6 +39,15 @@ impl Argument {
         name.into_iter().chain([last.clone()])
     }
 
+    /// The value of the option `name`, whether it is joined to the name or is the next word.
+    pub fn value_of(&self, name: &str) -> Option<&OsStr> {
+        match self {
+            Argument::Pair(own, value) if *own == name => Some(value),
+            Argument::Flag(flag) => after(name, flag),
+            _ => None,
+        }
+    }
+
     /// The text of an option in one word. Any other argument gives an empty string.
     pub fn flag(&self) -> Cow<'_, str> {
         match self {
@@ -67,7 +77,7 @@ pub fn split(words: Vec<OsString>) -> Result<Vec<Argument>, String> {
     Ok(arguments)
 }
 
-fn looks_like_option(word: &OsString) -> bool {
+pub fn looks_like_option(word: &OsString) -> bool {
     word.len() > 1 && word.as_encoded_bytes().starts_with(b"-")
 }
 
@@ -75,4 +85,9 @@ fn input_after_options(word: OsString) -> Argument {
     let mut path = OsString::from(if looks_like_option(&word) { "./" } else { "" });
     path.push(word);
     Argument::Input(path)
+}
+
+/// What follows `prefix` in `word`.
+pub fn after<'a>(prefix: &str, word: &'a OsStr) -> Option<&'a OsStr> {
+    (word.as_bytes().strip_prefix(prefix.as_bytes())).map(OsStr::from_bytes)
 }

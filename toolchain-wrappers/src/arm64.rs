@@ -9,6 +9,12 @@ pub const TARGET: Target = Target {
     // An outlined atomic is a call, and holds exclusives even for a processor that needs none.
     default_flags: &["-mno-outline-atomics"],
     guard_flags,
+    code_generator_flags: &[
+        // `-mlr-for-calls-only` alone leaves Clang w30.
+        "-reserve-regs-for-regalloc=LR",
+        // A stepped pointer can stay guarded, while an index costs an add on each trip.
+        "-lsr-preferred-addressing-mode=postindexed",
+    ],
     // Clang's output does not name its processor. What may run is for the verifier to say.
     assembler_flags: &["--mattr=+all"],
     linker_flags: &[
@@ -43,15 +49,8 @@ fn with_guards(flag: &str) -> Option<String> {
 fn guard_flags() -> Vec<String> {
     let reserved = TARGET.architecture.reserved_registers().iter();
     let mut flags: Vec<_> = reserved.map(|name| format!("-ffixed-{name}")).collect();
-    // Data in x30 would need a guard after each write. The first flag alone leaves Clang w30.
-    flags.extend(
-        [
-            "-mlr-for-calls-only",
-            "-mllvm",
-            "-reserve-regs-for-regalloc=LR",
-        ]
-        .map(String::from),
-    );
+    // Data in x30 would need a guard after each write.
+    flags.push("-mlr-for-calls-only".into());
     // Clang defines this for every ARMv9 processor, even with SVE off.
     flags.push("-U__ARM_FEATURE_SVE2".into());
     flags

@@ -2,7 +2,7 @@
 //!
 //! ```text
 //! bin/lfi-clang, bin/lfi-verify
-//! lib/lfi/ARCH/tools/{as,ld}      links to lfi-clang
+//! lib/lfi/ARCH/tools/             as, ld, ar and their kin: links to lfi-clang
 //! lib/lfi/ARCH/sandbox.ld
 //! lib/lfi/ARCH/{full,none}/       a sysroot for each -flfi-sandbox mode
 //! lib/lfi/ARCH/{full,none}-lse/   the same for ARM64 processors with LSE atomics
@@ -35,6 +35,11 @@ impl Installation {
 
     pub fn verifier(&self) -> PathBuf {
         self.prefix.join("bin/lfi-verify")
+    }
+
+    /// Whether `path` is one of the libraries or start files that we ship.
+    pub fn holds(&self, path: &Path) -> bool {
+        path.starts_with(self.target_file(""))
     }
 
     /// A file or directory that belongs to the target architecture.

@@ -6,12 +6,16 @@
 mod argument;
 mod arm64;
 mod assembler;
-mod compiler;
+mod clang;
 mod gcc;
+mod generated;
 mod installation;
+mod interrupt;
 mod linker;
+mod refusals;
 mod request;
 mod response_file;
+mod scratch;
 mod target;
 mod tool;
 mod x86_64;
@@ -19,6 +23,7 @@ mod x86_64;
 use installation::Installation;
 use request::{Language, Request};
 use std::ffi::OsString;
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use target::Target;
@@ -26,8 +31,13 @@ use tool::Failure;
 
 fn run(program: &Path, name: &str, arguments: Vec<OsString>) -> Result<(), Failure> {
     match name {
-        "as" => return assembler::run(&Installation::of_tool(program)?, &arguments),
-        "ld" => return linker::run(&Installation::of_tool(program)?, &arguments),
+        "as" => return clang::assemble(&Installation::of_tool(program)?, &arguments),
+        "ld" => return linker::run(&Installation::of_tool(program)?, arguments),
+        _ if tool::BINARY_UTILITIES.contains(&name) => {
+            let mut utility = tool::binary_utility(name);
+            let error = utility.args(arguments).exec();
+            return Err(tool::cannot_run(&utility, error));
+        }
         _ => {}
     }
     let prefix = name.split_once('-').and_then(|(it, _)| Target::named(it));
@@ -41,7 +51,7 @@ fn run(program: &Path, name: &str, arguments: Vec<OsString>) -> Result<(), Failu
     if name.ends_with("lfi-gcc") || name.ends_with("lfi-g++") {
         gcc::run(&request)
     } else {
-        compiler::run(&request)
+        clang::run(&request)
     }
 }
 
@@ -49,14 +59,14 @@ fn main() -> ExitCode {
     let mut arguments = std::env::args_os();
     let program = PathBuf::from(arguments.next().unwrap_or_default());
     let name = program.file_name().unwrap_or_default().to_string_lossy();
-    match run(&program, &name, arguments.collect()) {
+    let outcome = run(&program, &name, arguments.collect());
+    interrupt::resume();
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(Failure::AlreadyReported) => ExitCode::FAILURE,
+        Err(Failure::Status(status)) => status.into(),
         Err(Failure::Message(message)) => {
-            let name = name
-                .find("lfi-")
-                .map_or("lfi-clang", |start| &name[start..]);
-            eprintln!("{name}: error: {}", lfi_rewriter::printable(&message));
+            tool::say("error", &message);
             ExitCode::FAILURE
         }
     }

@@ -3,9 +3,10 @@
 use crate::argument::{self, Argument};
 use crate::assembler::{LEVEL_OPTION, parse_level};
 use crate::installation::Installation;
+use crate::scratch::Scratch;
 use crate::target::Target;
 use crate::tool::{self, CLANG, Failure};
-use crate::{linker, response_file};
+use crate::{linker, refusals, response_file};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -25,6 +26,7 @@ pub struct Request {
     pub level_flag: Option<String>,
     /// For the compiler, with response files expanded and our own options taken out.
     pub arguments: Vec<Argument>,
+    pub scratch: Scratch,
 }
 
 impl Request {
@@ -63,7 +65,8 @@ impl Request {
             // The host's processor says nothing about one of another architecture.
             arguments.retain(|argument| processor_named_by(&argument.flag()) != Some("native"));
         }
-        let request = Request {
+        let mut request = Request {
+            scratch: Scratch::new()?,
             installation: Installation::find(target)?,
             language,
             sandboxed,
@@ -72,35 +75,46 @@ impl Request {
             arguments,
         };
         request.check()?;
+        if request.links() {
+            // A program is always static, with no dynamic symbols, and at a fixed offset.
+            request.arguments.retain(|argument| {
+                let flag = argument.flag();
+                !chooses_linker(&flag) && !matches!(&*flag, "-pie" | "-static-pie" | "-rdynamic")
+            });
+        }
         Ok(request)
     }
 
     fn check(&self) -> Result<(), Failure> {
-        for argument in &self.arguments {
-            let flag = match argument {
-                Argument::Pair("-mllvm", value) => value.to_string_lossy(),
-                _ => argument.flag(),
-            };
-            let conflict = (self.target().conflict_with_guards)(&flag).filter(|_| self.sandboxed);
-            let reason = match &*flag {
-                "-m32" | "-mx32" | "-m16" => Some("sandboxed programs are 64-bit"),
-                "-pg" => Some("the C library, musl, does not support gprof"),
-                "-shared" | "-static-pie" => Some(
-                    "a sandbox has no dynamic linker; \
-                     build a static executable, or a static library with ar",
-                ),
-                _ => conflict,
-            };
-            if let Some(reason) = reason {
+        let flags = self.arguments.iter().map(|argument| match argument {
+            Argument::Pair("-mllvm", value) => value.to_string_lossy(),
+            _ => argument.flag(),
+        });
+        let flags: Vec<_> = flags.collect();
+        for (index, flag) in flags.iter().enumerate() {
+            let conflict = (self.target().conflict_with_guards)(flag).filter(|_| self.sandboxed);
+            if let Some(reason) = conflict.or_else(|| refusals::reason(flag, &flags[index..])) {
                 return Err(format!("{flag} is not supported: {reason}").into());
             }
         }
-        if self.uses_lto() && self.sandboxed {
-            return Err(
-                "-flto is not supported: code made by the linker would have no guards".into(),
+        let linker = flags.iter().rfind(|flag| chooses_linker(flag));
+        if let Some(flag) = linker.filter(|flag| self.links() && !flag.contains("lld")) {
+            tool::say(
+                "warning",
+                &format!("{flag} is ignored: the linker is always LLD"),
             );
         }
         Ok(())
+    }
+
+    pub fn links(&self) -> bool {
+        !self.has(&["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"])
+    }
+
+    /// Where the user installs libraries for the guest, as in /usr/local.
+    pub fn local_prefix(&self) -> Option<PathBuf> {
+        let home = std::env::var_os("LFI_HOME").filter(|home| self.sandboxed && !home.is_empty());
+        home.map(|home| PathBuf::from(home).join(self.target().name()))
     }
 
     pub fn target(&self) -> &'static Target {
@@ -112,17 +126,11 @@ impl Request {
         (self.arguments.iter()).any(|argument| flags.contains(&&*argument.flag()))
     }
 
-    pub fn uses_lto(&self) -> bool {
-        let mut flags = self.arguments.iter().map(Argument::flag);
-        let last = flags.rfind(|it| it == "-flto" || it.starts_with("-flto=") || it == "-fno-lto");
-        last.is_some_and(|flag| flag != "-fno-lto")
-    }
-
     /// Whether this is a link for a processor for which Clang defines the macro `name`.
     fn links_for_processor_with(&self, name: &str) -> Result<bool, Failure> {
         let flags = self.arguments.iter().map(Argument::flag);
         let choices: Vec<_> = (flags.filter(|flag| processor_named_by(flag).is_some())).collect();
-        if choices.is_empty() || self.has(&["-c", "-S", "-E"]) {
+        if choices.is_empty() || !self.links() {
             return Ok(false);
         }
         let mut clang = Command::new(CLANG);
@@ -156,11 +164,19 @@ impl Request {
             (true, false) => linker::UNVERIFIED,
             (true, true) => linker::VERIFIED,
         };
-        tool::run(compiler.env(linker::PRODUCT, product))
+        compiler.env(linker::PRODUCT, product);
+        if let Some(flag) = &self.level_flag {
+            compiler.env(linker::LEVEL_FLAG, flag);
+        }
+        tool::run(&mut self.scratch.adopt(compiler)?)
     }
 }
 
 fn processor_named_by(flag: &str) -> Option<&str> {
     let (name, processor) = flag.split_once('=')?;
     matches!(name, "-march" | "-mcpu" | "-mtune").then_some(processor)
+}
+
+fn chooses_linker(flag: &str) -> bool {
+    flag.starts_with("-fuse-ld=") || flag.starts_with("--ld-path=")
 }

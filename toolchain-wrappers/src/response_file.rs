@@ -1,5 +1,6 @@
 //! Reads and writes `@FILE` arguments, with the quoting that LLVM's and GNU's tools share.
 
+use crate::argument::after;
 use crate::tool::Failure;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -19,7 +20,7 @@ fn expand_into(
     argument: OsString,
     enclosing: &mut Vec<PathBuf>,
 ) -> Result<(), Failure> {
-    let path = (argument.as_bytes().strip_prefix(b"@")).map(|it| Path::new(OsStr::from_bytes(it)));
+    let path = after("@", &argument).map(Path::new);
     let Some((path, contents)) = path.and_then(|path| Some((path, std::fs::read(path).ok()?)))
     else {
         expanded.push(argument);
@@ -50,7 +51,7 @@ fn without_byte_order_mark(contents: Vec<u8>) -> Vec<u8> {
 }
 
 /// Unlike a shell's, this has no comments, and a backslash escapes even between single quotes.
-fn split(text: &[u8]) -> Vec<OsString> {
+pub fn split(text: &[u8]) -> Vec<OsString> {
     let mut words = vec![Vec::new()];
     let mut quote = None;
     let mut bytes = text.iter().copied();
@@ -66,4 +67,43 @@ fn split(text: &[u8]) -> Vec<OsString> {
     }
     let words = words.into_iter().filter(|word| !word.is_empty());
     words.map(OsString::from_vec).collect()
+}
+
+/// The contents of a response file that holds `words`.
+pub fn join(words: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Vec<u8> {
+    let mut text = Vec::new();
+    for word in words {
+        text.push(b'"');
+        for &byte in word.as_ref().as_bytes() {
+            if matches!(byte, b'"' | b'\\') {
+                text.push(b'\\');
+            }
+            text.push(byte);
+        }
+        text.extend(b"\"\n");
+    }
+    text
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn splits_as_llvm_does() {
+        let words = split(b" -DA='x y' #b\r\n\"c\\\"d\" e\\ f '\\'' \"\" g\\");
+        assert_eq!(words, ["-DA=x y", "#b", "c\"d", "e f", "'", "g\\"]);
+    }
+
+    #[test]
+    fn any_text_splits_into_words_that_survive_joining() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let alphabet = b"ab \t\r\n\\\"'@#\xff\xfe\xef\xbb\xbf";
+        for _ in 0..20_000 {
+            let length = random.usize(..24);
+            let text = (0..length).map(|_| alphabet[random.usize(..alphabet.len())]);
+            let words = split(&without_byte_order_mark(text.collect()));
+            assert_eq!(split(&without_byte_order_mark(join(&words))), words);
+        }
+    }
 }

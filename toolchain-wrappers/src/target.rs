@@ -12,6 +12,8 @@ pub struct Target {
     pub default_flags: &'static [&'static str],
     /// For Clang with guards, after the user's flags.
     pub guard_flags: fn() -> Vec<String>,
+    /// For LLVM's code generator with guards, in Clang or in LLD.
+    pub code_generator_flags: &'static [&'static str],
     pub assembler_flags: &'static [&'static str],
     /// For LLD with guards.
     pub linker_flags: &'static [&'static str],

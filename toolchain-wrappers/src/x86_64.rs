@@ -8,6 +8,7 @@ pub const TARGET: Target = Target {
     names: &["x86_64"],
     default_flags: &[],
     guard_flags: Vec::new,
+    code_generator_flags: &[],
     // A relaxed GOT load would yield a real address, not an offset.
     assembler_flags: &["--x86-relax-relocations=false"],
     linker_flags: &[],

@@ -1,0 +1,162 @@
+//! Leads the assembler's errors back to the source that Clang compiled.
+//!
+//! Without an assembler of its own Clang does not read inline assembly, so an error in that would
+//! point into a temporary file. The Clang role therefore records, for each source, a command that
+//! compiles it the ordinary way. If assembling fails, that command gives Clang's own diagnostics.
+
+use super::Clang;
+use crate::argument::Argument;
+use crate::generated::{self, RECORDS};
+use crate::installation::Installation;
+use crate::request::Request;
+use crate::tool::{CLANG, Failure, Report};
+use crate::{assembler, response_file};
+use std::ffi::{OsStr, OsString};
+use std::io::{self, IsTerminal};
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+#[derive(PartialEq)]
+pub enum Kind {
+    /// C or C++.
+    Compiled,
+    Assembly,
+    Other,
+}
+
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub kind: Kind,
+    /// The value of `-x` that holds for it.
+    language: &'a OsStr,
+}
+
+impl Source<'_> {
+    /// What Clang names the files that it makes from this one by.
+    pub fn stem(&self) -> &OsStr {
+        self.path.file_stem().unwrap_or_default()
+    }
+
+    /// The name of such a file.
+    pub fn stem_with(&self, suffix: &str) -> PathBuf {
+        [self.stem(), suffix.as_ref()].join(OsStr::new("")).into()
+    }
+}
+
+/// The inputs of `request`.
+pub fn of(request: &Request) -> impl Iterator<Item = Source<'_>> {
+    let mut language = OsStr::new("none");
+    request.arguments.iter().filter_map(move |argument| {
+        language = argument.value_of("-x").unwrap_or(language);
+        let Argument::Input(path) = argument else {
+            return None;
+        };
+        let path = Path::new(path);
+        let extension = path.extension().unwrap_or_default();
+        let kind = match (language.as_bytes(), extension.as_bytes()) {
+            (b"c" | b"c++" | b"cpp-output" | b"c++-cpp-output", _)
+            | (b"none", b"c" | b"i" | b"cc" | b"cpp" | b"cxx" | b"c++" | b"C" | b"ii") => {
+                Kind::Compiled
+            }
+            (b"assembler" | b"assembler-with-cpp", _) | (b"none", b"s" | b"S" | b"sx" | b"asm") => {
+                Kind::Assembly
+            }
+            _ => Kind::Other,
+        };
+        Some(Source {
+            path,
+            kind,
+            language,
+        })
+    })
+}
+
+/// Whether `argument` names an input, or makes Clang write a file or say what it does.
+fn has_effects(argument: &Argument) -> bool {
+    let prefixes = [
+        "-o",
+        "-M",
+        "-Wp,-M",
+        "-Wa,",
+        "-Xassembler",
+        "-v",
+        "--output",
+    ];
+    let mut prefixes = prefixes
+        .iter()
+        .chain(&super::one_source::NAMED_AFTER_OUTPUT);
+    matches!(argument, Argument::Input(_)) || prefixes.any(|it| argument.value_of(it).is_some())
+}
+
+/// Writes a response file for each source: the command that checks it, which ends with its path.
+pub(super) fn record(clang: &Clang) -> Result<(), Failure> {
+    let request = clang.request;
+    let mut check = clang.command(request.arguments.iter().filter(|it| !has_effects(it)));
+    check.args(["-fintegrated-as", "-w", "-c", "-o", "/dev/null", "-x"]);
+    let start = response_file::join(check.get_args());
+    for source in of(request).filter(|source| source.kind == Kind::Compiled) {
+        let end = response_file::join([source.language, source.path.as_os_str()]);
+        (request.scratch).write(source.stem_with(".check"), &[&start[..], &end].concat())?;
+    }
+    Ok(())
+}
+
+/// The record for `assembly`, if that is in the directory `records` and is named `STEM-XXXXXX.s`.
+fn record_for(assembly: &Path, records: &Path) -> Option<PathBuf> {
+    let name = assembly.strip_prefix(records).ok()?.as_os_str().as_bytes();
+    let stem = &name[..name.len().checked_sub("-XXXXXX.s".len())?];
+    Some(records.join(OsStr::from_bytes(&[stem, b".check"].concat())))
+}
+
+/// The assembler role, as a compiler starts it.
+pub fn assemble(installation: &Installation, arguments: &[OsString]) -> Result<(), Failure> {
+    match std::env::var_os(RECORDS) {
+        Some(records) => assemble_with(installation, arguments, records.as_ref()),
+        None => assembler::run(installation, arguments),
+    }
+}
+
+pub(super) fn assemble_with(
+    installation: &Installation,
+    arguments: &[OsString],
+    records: &Path,
+) -> Result<(), Failure> {
+    let input = arguments.last().map_or(Path::new(""), Path::new);
+    let record = record_for(input, records).and_then(|path| std::fs::read(path).ok());
+    let check = response_file::split(&record.unwrap_or_default());
+    let Some(source) = check.last().map(Path::new) else {
+        return assembler::run(installation, arguments);
+    };
+    let is_standard_input = source.as_os_str() == "-";
+    let name = if is_standard_input {
+        Path::new("<stdin>")
+    } else {
+        source
+    };
+    let name = format!("{} (as assembly)", name.display());
+    let ours = generated::assemble(installation, arguments, input, &name)?;
+    // A pipe cannot be read again.
+    if ours.outcome.is_ok() || is_standard_input || !source.is_file() {
+        return ours.show();
+    }
+
+    let mut clang = Command::new(CLANG);
+    if io::stderr().is_terminal() {
+        clang.arg("-fcolor-diagnostics");
+    }
+    let clangs = Report::of(clang.args(&check).stdin(Stdio::null()))?;
+    match clangs.outcome {
+        Ok(()) => ours.show(),
+        Err(_) => {
+            // Only the rewriter can say why a sandbox has no use for an instruction at all.
+            let is_the_rewriters = ours.messages.starts_with("lfi-clang: ");
+            let outcome = clangs.show();
+            if is_the_rewriters {
+                ours.show()
+            } else {
+                outcome
+            }
+        }
+    }
+}
