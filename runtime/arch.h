@@ -22,6 +22,10 @@ uint64_t arch_hardware_capabilities(unsigned long entry);
 // set, with the guest's last registers in sandbox->cpu.
 lfi_error *arch_run(lfi_sandbox *sandbox, uint32_t entry, uint32_t stack_pointer);
 
+// Where the runtime calls of the guest in slot zero arrive. It leaves every general register in
+// sandbox->cpu, for a debugger.
+void debugged_call_entry(void);
+
 // A memcpy that returns false if it faults and the handler calls arch_signal_fail_copy.
 bool arch_copy(void *destination, const void *source, size_t size);
 

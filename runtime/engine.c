@@ -14,6 +14,7 @@
 #include <unistd.h>
 
 #include "arch.h"
+#include "debugging.h"
 #include "error.h"
 #include "host_signals.h"
 #include "layout.h"
@@ -164,41 +165,73 @@ static bool share_one_anon_vma(uint8_t *start, size_t size) {
            mprotect(start, size, PROT_NONE) == 0;
 }
 
+static bool make_room_for_slots(lfi_engine *engine, size_t count) {
+    uint8_t **slots = (uint8_t **)reallocarray((void *)engine->free_slots,
+                                               engine->slot_count + count, sizeof *slots);
+    if (slots)
+        engine->free_slots = slots;
+    return slots;
+}
+
+// Takes over a reservation that holds `count` slots from `first`, or else gives it back.
+static bool adopt(lfi_engine *engine, uint8_t *start, size_t size, uint8_t *first, size_t count) {
+    keep_out_of_core_dumps(start, size);
+    struct batch *batch = malloc(sizeof *batch);
+    if (!batch || !make_room_for_slots(engine, count) || !share_one_anon_vma(start, size)) {
+        free(batch);
+        munmap(start, size);
+        return false;
+    }
+    *batch = (struct batch){engine->batches, start, size};
+    engine->batches = batch;
+    engine->slot_count += count;
+    while (count-- > 0)
+        engine->free_slots[engine->free_count++] = first + count * SLOT_SIZE;
+    return true;
+}
+
 // Each batch doubles the number of slots, up to a point, and shrinks until it fits.
 static bool add_batch(lfi_engine *engine) {
     size_t count = engine->slot_count ? engine->slot_count : 1;
     if (count > MAX_BATCH_SLOTS)
         count = MAX_BATCH_SLOTS;
-    uint8_t **slots = (uint8_t **)reallocarray((void *)engine->free_slots,
-                                               engine->slot_count + count, sizeof *slots);
-    if (!slots)
-        return false;
-    engine->free_slots = slots;
-    struct batch *batch = malloc(sizeof *batch);
-    if (!batch)
-        return false;
 
     for (; count > 0; count /= 2) {
         size_t size = count * SLOT_SIZE + 2 * EDGE_SIZE;
         uint8_t *start = reserve(engine->next_address, size);
         if (!start)
             continue;
-        keep_out_of_core_dumps(start, size);
-        if (!share_one_anon_vma(start, size)) {
-            munmap(start, size);
-            break;
-        }
-        *batch = (struct batch){engine->batches, start, size};
-        engine->batches = batch;
         engine->next_address = align_up((uintptr_t)start + size, SLOT_SIZE);
-        engine->slot_count += count;
-        while (count-- > 0)
-            slots[engine->free_count++] = start + EDGE_SIZE + count * SLOT_SIZE;
-        return true;
+        return adopt(engine, start, size, start + EDGE_SIZE, count);
     }
-    free(batch);
     return false;
 }
+
+// The kernel supplies part of this slot's guards. It maps nothing below vm.mmap_min_addr, and the
+// 2 MiB before zero are its own. The reservation starts at the first page that it allows.
+// NOLINTBEGIN(performance-no-int-to-ptr)
+lfi_error *lfi_engine_reserve_slot_zero(lfi_engine *engine) {
+    const size_t page = getpagesize(), end = DEBUGGER_RECORD_ADDRESS + page;
+    uintptr_t lowest = 0;
+    uint8_t *start;
+    while ((start = mmap((void *)lowest, end - lowest, PROT_NONE,
+                         RESERVATION_FLAGS | MAP_FIXED_NOREPLACE, -1, 0)) == MAP_FAILED &&
+           (errno == EPERM || errno == EACCES) && lowest < EDGE_SIZE)
+        lowest += page;
+    if (start != (void *)lowest) {
+        if (start == MAP_FAILED && errno == ENOMEM)
+            return explain_failed_reservation();
+        if (start != MAP_FAILED)
+            munmap(start, end - lowest);
+        return error_new(LFI_ERROR_HOST, "cannot reserve the slot at address zero: something lies "
+                                         "in the first 4 GiB, or vm.mmap_min_addr is over 2 MiB");
+    }
+    pthread_mutex_lock(&engine->lock);
+    bool is_adopted = adopt(engine, start, end - lowest, NULL, 1);
+    pthread_mutex_unlock(&engine->lock);
+    return is_adopted ? NULL : error_out_of_memory();
+}
+// NOLINTEND(performance-no-int-to-ptr)
 
 lfi_error *engine_take_slot(lfi_engine *engine, uint8_t **base) {
     pthread_mutex_lock(&engine->lock);

@@ -7,7 +7,7 @@
 
 void *guest_range(const lfi_sandbox *sandbox, guest_ptr address, uint64_t size) {
     if (size == 0)
-        return sandbox->base; // as on Linux, an empty range may be anywhere
+        return sandbox->base + EDGE_SIZE; // as on Linux, an empty range may be anywhere
     if (address.bits < EDGE_SIZE || address.bits > HEAP_END || size > HEAP_END - address.bits)
         return NULL;
     return sandbox->base + address.bits;

@@ -4,6 +4,8 @@ LFI_VERSION := $(shell sed -n 's/^version = "\(.*\)"/\1/p' Cargo.toml)
 RUNTIME_CFLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -Wall -Wextra -Werror -fPIC \
 	-fstack-protector-strong -fstack-clash-protection -D_FORTIFY_SOURCE=2 \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
+# The base of slot zero is a null pointer.
+RUNTIME_CFLAGS += -fno-delete-null-pointer-checks
 # lfi-run sees only the public header.
 LFI_RUN_CFLAGS := $(RUNTIME_CFLAGS) -Iruntime/include -DLFI_VERSION='"$(LFI_VERSION)"'
 LFI_RUN_SOURCES := $(wildcard runtime/lfi-run/*.c)
@@ -53,6 +55,15 @@ endif
 
 $(BUILD)/include/lfi.h: runtime/include/lfi.h
 	@install -D -m 644 $< $@
+
+$(BUILD)/share/lfi/gdb_guest.py: runtime/lfi-run/gdb_guest.py
+	@install -D -m 644 $< $@
+
+$(BUILD)/lib/lfi/demangle: $(call rust_sources,runtime/demangle) | $(RUST_TOOLS)
+	$(call cargo_product,lfi-demangle,lfi-demangle)
+
+$(BIN)/lfi-run: | $(BUILD)/share/lfi/gdb_guest.py
+$(BIN)/lfi-run $(BIN)/lfi-verify: | $(BUILD)/lib/lfi/demangle
 
 all: $(BIN)/lfi-run $(BUILD)/lib/liblfi.a $(BUILD)/include/lfi.h
 arm64: $(BUILD)/include/lfi.h

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "calls/calls.h"
+#include "debugging.h"
 #include "engine.h"
 #include "error.h"
 #include "host_signals.h"
@@ -28,6 +29,9 @@ lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result) {
     lfi_error *error = namespace_init(&sandbox->files);
     if (!error)
         error = engine_take_slot(module->engine, &sandbox->base);
+    sandbox->has_slot = !error;
+    if (!error && !sandbox->base)
+        error = debugging_announce(sandbox);
     if (!error)
         error = address_space_init(&sandbox->memory, sandbox->base, module);
     if (error)
@@ -44,7 +48,7 @@ void lfi_sandbox_free(lfi_sandbox *sandbox) {
     namespace_destroy(&sandbox->files);
     refusals_destroy(&sandbox->refusals);
     address_space_destroy(&sandbox->memory);
-    if (sandbox->base)
+    if (sandbox->has_slot)
         engine_return_slot(sandbox->module->engine, sandbox->base);
     lfi_module_free(sandbox->module);
     free(sandbox);

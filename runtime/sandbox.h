@@ -40,7 +40,7 @@ struct guest_signals {
 // One thread at a time uses a sandbox, so nothing here has a lock.
 struct lfi_sandbox {
     struct cpu cpu;
-    uint8_t *base;
+    uint8_t *base; // NULL for slot zero
     lfi_module *module;
     struct ending ending;
     struct address_space memory;
@@ -50,6 +50,7 @@ struct lfi_sandbox {
     struct guest_signals signals;
     uint64_t timeout_nanoseconds;
     int64_t thread_time_at_start; // in nanoseconds of processor time
+    bool has_slot;
     bool has_run;
 };
 

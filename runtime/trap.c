@@ -8,7 +8,7 @@
 #include "guest_memory.h"
 #include "sandbox.h"
 
-enum { MESSAGE_SIZE = 160, BACKTRACE_SIZE = 16384 };
+enum { MESSAGE_SIZE = 160, BACKTRACE_SIZE = 40960 };
 
 static const char *arithmetic_cause(int code) {
     if (code == FPE_INTDIV || code == FPE_INTOVF)

@@ -11,7 +11,8 @@ test-rust: | $(RUST_TOOLS) $(LLVM_TOOLS)
 TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/%, \
 	$(wildcard tests/*/*.sh tests/*/*/*.sh))
 export ARCHES
-test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64)
+test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64) \
+		| $(call packages,gdb linux-perf $(if $(QEMU),gdb-multiarch))
 	@tests/run.sh $(TESTS)
 
 refresh-expected: | $(RUST_TOOLS)

@@ -33,16 +33,17 @@ int32_t arch_thread_block_offset(void) {
 }
 
 // Only features whose every instruction the verifier accepts. BTI would promise PROT_BTI as well.
+// HWCAP_CPUID says that code can read the ID registers, which the rewriter emulates, as Linux does.
 uint64_t arch_hardware_capabilities(unsigned long entry) {
     if (entry == AT_HWCAP2)
         return getauxval(AT_HWCAP2) & (HWCAP2_FLAGM2 | HWCAP2_FRINT | HWCAP2_I8MM | HWCAP2_BF16 |
                                        HWCAP2_AFP | HWCAP2_RPRES | HWCAP2_EBF16);
-    return getauxval(AT_HWCAP) &
-           (HWCAP_FP | HWCAP_ASIMD | HWCAP_EVTSTRM | HWCAP_AES | HWCAP_PMULL | HWCAP_SHA1 |
-            HWCAP_SHA2 | HWCAP_CRC32 | HWCAP_ATOMICS | HWCAP_FPHP | HWCAP_ASIMDHP | HWCAP_ASIMDRDM |
-            HWCAP_JSCVT | HWCAP_FCMA | HWCAP_LRCPC | HWCAP_SHA3 | HWCAP_SM3 | HWCAP_SM4 |
-            HWCAP_ASIMDDP | HWCAP_SHA512 | HWCAP_ASIMDFHM | HWCAP_USCAT | HWCAP_ILRCPC |
-            HWCAP_FLAGM | HWCAP_SB);
+    const uint64_t accepted =
+        HWCAP_FP | HWCAP_ASIMD | HWCAP_EVTSTRM | HWCAP_AES | HWCAP_PMULL | HWCAP_SHA1 | HWCAP_SHA2 |
+        HWCAP_CRC32 | HWCAP_ATOMICS | HWCAP_FPHP | HWCAP_ASIMDHP | HWCAP_ASIMDRDM | HWCAP_JSCVT |
+        HWCAP_FCMA | HWCAP_LRCPC | HWCAP_SHA3 | HWCAP_SM3 | HWCAP_SM4 | HWCAP_ASIMDDP |
+        HWCAP_SHA512 | HWCAP_ASIMDFHM | HWCAP_USCAT | HWCAP_ILRCPC | HWCAP_FLAGM | HWCAP_SB;
+    return (getauxval(AT_HWCAP) & accepted) | HWCAP_CPUID;
 }
 
 // Whether the instruction at `address` is the `ldr x30` of the thread block's word at `offset`.
@@ -74,7 +75,7 @@ lfi_error *arch_run(lfi_sandbox *sandbox, uint32_t entry, uint32_t stack_pointer
     static const uint8_t start_at_base[] = {BASE, ADDRESS_REGISTERS};
     uint64_t base = (uintptr_t)sandbox->base;
     struct cpu *cpu = &sandbox->cpu;
-    *cpu = (struct cpu){.block.entry = call_entry};
+    *cpu = (struct cpu){.block.entry = base ? call_entry : debugged_call_entry};
     for (size_t i = 0; i < sizeof start_at_base; i++)
         cpu->registers[start_at_base[i]] = base;
     cpu->registers[BASE8] = base + 8;

@@ -41,6 +41,12 @@
     pairs \move, x, 8, \cpu, REGISTER(1), 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18
 .endm
 
+// Stores the guest's x19-x29, which C code keeps.
+.macro callee_saved cpu
+    pairs stp, x, 8, \cpu, REGISTER(19), 19,20,21,22,23,24,25,26,27,28
+    str x29, [\cpu, #REGISTER(29)]
+.endm
+
 // All of them: C code keeps only the low halves of v8-v15.
 .macro vectors move, cpu
     pairs \move, q, 16, \cpu, CPU_VECTORS, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
@@ -75,6 +81,11 @@ function enter_guest
     .endr
     mov x5, #-1
     b .Lresume
+
+function debugged_call_entry
+    bti c
+    callee_saved X(THREAD)
+    b call_entry
 
 // The guest's `blr x30` leads here.
 function call_entry
@@ -124,8 +135,7 @@ function call_entry
 
 // C code kept the guest's x19-x29, and only a backtrace needs them in memory.
 .Lend_in_call:
-    pairs stp, x, 8, x0, REGISTER(19), 19,20,21,22,23,24,25,26,27,28
-    str x29, [x0, #REGISTER(29)]
+    callee_saved x0
 
 // Also reached from a signal handler, with the host's stack and any values in the other registers.
 function leave_guest

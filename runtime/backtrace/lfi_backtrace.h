@@ -19,4 +19,11 @@ struct lfi_backtrace_guest {
 // Writes one line for each frame, and a terminator. Lines that do not fit are left out.
 void lfi_backtrace_write(const struct lfi_backtrace_guest *guest, char *text, size_t capacity);
 
+// Visits each function in the section of code that holds `address`, until `visit` returns false.
+// A name is printable. A size is the file's word, or 0 for the last label.
+void lfi_backtrace_each_function(const uint8_t *file, size_t file_size, uint32_t address,
+                                 bool (*visit)(void *context, uint64_t address, uint64_t size,
+                                               const char *name),
+                                 void *context);
+
 #endif

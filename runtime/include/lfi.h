@@ -111,6 +111,17 @@ typedef enum {
 // routine probes are left out. The sandbox owns the string, whose bytes the guest chose.
 const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, lfi_refusal *why);
 
+// Debugging and profiling -------------------------------------------------------------------------
+
+// Gives the next sandbox the slot at address zero, where a guest's pointers are real addresses. The
+// guest is confined as ever, but a stray pointer of the host's could now land in it: use this only
+// to debug. Fails if anything lies in the first 4 GiB, as an executable that is not PIE does.
+lfi_error *lfi_engine_reserve_slot_zero(lfi_engine *engine);
+
+// Before a run, gives the sandbox a copy of its text that perf will look up in /tmp/perf-PID.map,
+// and makes the lines for that file. The caller frees them. After a failure the sandbox may not run.
+lfi_error *lfi_sandbox_perf_map(lfi_sandbox *sandbox, char **result);
+
 #ifdef __cplusplus
 }
 #endif

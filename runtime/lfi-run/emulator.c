@@ -4,12 +4,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdbool.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "installation.h"
 #include "report.h"
+#include "tools.h"
 
 #ifdef __aarch64__
 enum { HOST_IS_ARM64 = true };
@@ -28,19 +28,6 @@ static bool is_for_arm64(const char *program) {
            header.e_machine == EM_AARCH64;
 }
 
-// This program is PREFIX/bin/lfi-run.
-static char *installed_file(const char *name) {
-    char *prefix = realpath("/proc/self/exe", NULL), *path;
-    if (!prefix)
-        fail(STATUS_FAILED, "cannot find the ARM64 runtime: /proc/self/exe: %s", strerror(errno));
-    for (int level = 0; level < 2 && strchr(prefix, '/'); level++)
-        *strrchr(prefix, '/') = '\0';
-    if (asprintf(&path, "%s/lib/lfi/aarch64/%s", prefix, name) < 0)
-        path = NULL;
-    free(prefix);
-    return must_allocate(path);
-}
-
 // QEMU takes options from these variables: to load a plugin, say, or to wait for a debugger.
 static void drop_qemu_variables(const struct options *options, struct words *command) {
     char **kept = environ;
@@ -57,7 +44,8 @@ void emulate_if_foreign(const struct options *options, const char *const *argume
     const char *program = options->program;
     if (HOST_IS_ARM64 || !is_for_arm64(program))
         return;
-    char *runtime = installed_file("lfi-run"), *qemu = installed_file("qemu");
+    char *runtime = needed_file("lib/lfi/aarch64/lfi-run");
+    char *qemu = needed_file("lib/lfi/aarch64/qemu");
     if (access(runtime, X_OK) != 0)
         fail(STATUS_FAILED, "%s: an ARM64 program needs %s: %s (`make arm64` builds it)", program,
              runtime, strerror(errno));
@@ -66,8 +54,12 @@ void emulate_if_foreign(const struct options *options, const char *const *argume
     struct words command = {0};
     WORDS_ADD(&command, access(qemu, F_OK) == 0 ? qemu : "qemu-aarch64", "-L", "/", "--", runtime);
     drop_qemu_variables(options, &command);
+    if (options->wants_gdb)
+        become_gdb(options, command, true);
+    if (options->wants_perf_map)
+        report("--perf-map: %s runs under QEMU, so perf will see only QEMU's own code", program);
     words_add_all(&command, arguments);
     execvp(command.list[0], (char *const *)command.list);
-    fail(STATUS_FAILED, "%s: an ARM64 program needs QEMU: %s: %s (`make arm64` sets it up)",
+    fail(STATUS_FAILED, "%s: an ARM64 program needs QEMU: %s: %s (install the package qemu-user)",
          program, command.list[0], strerror(errno));
 }

@@ -7,10 +7,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "demangle.h"
 #include "directories.h"
 #include "emulator.h"
+#include "installation.h"
 #include "options.h"
 #include "report.h"
+#include "tools.h"
 
 // With the process to itself, a guest can have about as much as a Linux program does.
 enum { STREAM_COUNT = 3, MAX_DESCRIPTORS = 1024, MAX_MAPPINGS = 32768 };
@@ -91,7 +94,6 @@ static void report_ending(const struct options *options, const lfi_error *error)
         report("%s: timed out after %s", program, options->timeout_text);
     else
         report("%s: %s", program, lfi_error_message(error));
-    fputs(lfi_error_backtrace(error), stderr);
 }
 
 int main(int count, char **arguments) {
@@ -110,25 +112,40 @@ int main(int count, char **arguments) {
             emulate_if_foreign(&options, (const char *const *)arguments + 1);
         bool is_unfound_name =
             status_for(error) == STATUS_NOT_FOUND && !strchr(options.program, '/');
-        fail(status_for(error), "%s: %s%s", options.program, lfi_error_message(error),
+        fail(status_for(error), "%s: %s%s", options.program, demangle(lfi_error_message(error)),
              is_unfound_name ? " (give its path: PATH is not searched)" : "");
     }
+    if (options.wants_gdb) {
+        struct words runtime = {0};
+        words_add(&runtime, needed_file("bin/lfi-run"));
+        become_gdb(&options, runtime, false);
+    }
+    if (options.wants_slot_zero)
+        check(lfi_engine_reserve_slot_zero(engine));
     check(lfi_sandbox_new(module, &sandbox));
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         if (is_open[stream])
             check(lfi_sandbox_set_stream(sandbox, stream, stream));
     const char *working_directory = choose_working_directory(&options);
     configure(sandbox, &options, working_directory);
+    if (options.wants_perf_map)
+        write_perf_map(sandbox);
+    if (options.is_debuggee)
+        stop_at_start();
 
     int status = 0;
     error = lfi_sandbox_run(sandbox, options.arguments.list, options.environment, &status);
+    if (error && options.is_debuggee)
+        stop_at_end(error);
     exit_status = error ? status_for(error) : status;
     // Like a shell, keep quiet about a closed pipe: it is how pipelines end.
     if (exit_status == 0 || (error && lfi_error_signal(error) == SIGPIPE))
         return exit_status;
+    const char *backtrace = error ? demangle(lfi_error_backtrace(error)) : "";
     guard_final_report(&options);
     if (error)
         report_ending(&options, error);
+    fputs(backtrace, stderr);
     suggest_grant(&options, sandbox, working_directory);
     return exit_status;
 }

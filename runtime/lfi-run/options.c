@@ -21,6 +21,10 @@ static const char help[] =
     "  --argv0 NAME             tell the program that this is its name\n"
     "  --memory SIZE            limit accessible memory, as in 256M or 1.5G (default: 4G)\n"
     "  --timeout TIME           limit wall-clock time, as in 500ms, 2s, 5m or 1h\n"
+    "  --gdb                    debug the program; gdb's options, as in -batch -ex run, may "
+    "follow\n"
+    "  --perf-map               name the program's functions for perf, in /tmp/perf-PID.map\n"
+    "  --slot-zero              put the sandbox at address zero, for perf's call graphs\n"
     "  --help, --version\n"
     "\n"
     "Exit status: the program's own, or\n"
@@ -118,6 +122,20 @@ static _Noreturn void print_and_exit(const char *text) {
     exit(EXIT_SUCCESS);
 }
 
+// After --gdb, an option with one dash is gdb's. So is the next word, if that option needs a value.
+static bool take_gdb_option(int count, char **arguments, struct options *options) {
+    static const char *const with_values[] = {"-ex", "-iex", "-x",   "-ix",
+                                              "-d",  "-cd",  "-tty", "-i"};
+    const char *option = arguments[optind];
+    if (!options->wants_gdb || optind >= count || option[0] != '-' || option[1] == '-')
+        return false;
+    words_add(&options->for_gdb, arguments[optind++]);
+    for (size_t i = 0; i < sizeof with_values / sizeof *with_values; i++)
+        if (strcmp(option, with_values[i]) == 0 && optind < count)
+            words_add(&options->for_gdb, arguments[optind++]);
+    return true;
+}
+
 void options_parse(int count, char **arguments, struct options *options) {
     static const struct option known[] = {{"dir", required_argument, NULL, 'd'},
                                           {"env", required_argument, NULL, 'e'},
@@ -125,6 +143,10 @@ void options_parse(int count, char **arguments, struct options *options) {
                                           {"argv0", required_argument, NULL, '0'},
                                           {"memory", required_argument, NULL, 'm'},
                                           {"timeout", required_argument, NULL, 't'},
+                                          {"gdb", no_argument, NULL, 'g'},
+                                          {"debuggee", no_argument, NULL, 'D'},
+                                          {"perf-map", no_argument, NULL, 'p'},
+                                          {"slot-zero", no_argument, NULL, 'z'},
                                           {"help", no_argument, NULL, 'h'},
                                           {"version", no_argument, NULL, 'V'},
                                           {0}};
@@ -133,9 +155,15 @@ void options_parse(int count, char **arguments, struct options *options) {
         .environment = (const char **)must_allocate(calloc(count + 1, sizeof(char *))),
     };
     const char *name = NULL;
-    // "+" stops at the program's name, and ":" leaves the messages to us.
-    for (int option, index = optind;
-         (option = getopt_long(count, arguments, "+:hV", known, NULL)) != -1; index = optind) {
+    for (;;) {
+        if (take_gdb_option(count, arguments, options))
+            continue;
+        // "+" stops at the program's name, and ":" leaves the messages to us.
+        int index = optind, option = getopt_long(count, arguments, "+:hV", known, NULL);
+        if (option == -1)
+            break;
+        for (int i = index; i < optind && option != 'g'; i++)
+            words_add(&options->for_debuggee, arguments[i]);
         switch (option) {
         case 'd':
             options->directories[options->directory_count++] = parse_directory(optarg);
@@ -161,6 +189,18 @@ void options_parse(int count, char **arguments, struct options *options) {
             if (!options->timeout_nanoseconds)
                 fail(STATUS_FAILED, "--timeout %s: expected a time such as 500ms or 2s", optarg);
             break;
+        case 'g':
+            options->wants_gdb = true;
+            break;
+        case 'D':
+            options->is_debuggee = options->wants_slot_zero = true;
+            break;
+        case 'p':
+            options->wants_perf_map = true;
+            break;
+        case 'z':
+            options->wants_slot_zero = true;
+            break;
         case 'h':
             print_and_exit(help);
         case 'V':
@@ -173,6 +213,8 @@ void options_parse(int count, char **arguments, struct options *options) {
     }
     if (optind >= count)
         fail(STATUS_FAILED, "no program to run (see lfi-run --help)");
+    if (options->wants_gdb && options->timeout_text)
+        fail(STATUS_FAILED, "--timeout cannot go with --gdb: it would count time at breakpoints");
     if (options->inherits_environment)
         options->environment = with_host_variables(options->environment);
     options->program = arguments[optind];

@@ -23,6 +23,12 @@ struct options {
     uint64_t memory_bytes;
     const char *timeout_text; // NULL for no limit
     uint64_t timeout_nanoseconds;
+    bool wants_gdb;
+    struct words for_gdb;      // gdb's own options
+    struct words for_debuggee; // all the others, as they were typed
+    bool is_debuggee;          // --debuggee, which only --gdb passes
+    bool wants_slot_zero;
+    bool wants_perf_map;
     const char *program;
     struct words arguments; // the guest's, from its name on
 };

@@ -121,6 +121,7 @@ function enter_guest
 
 // The guest jumps here with its resume offset in %ecx. %r11 is free.
 function call_entry
+function debugged_call_entry
     load_cpu %r11
     movq %rsp, REGISTER(RSP)(%r11)
     movq CPU_HOST_STACK(%r11), %rsp

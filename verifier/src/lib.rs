@@ -21,7 +21,7 @@ pub use error::{Error, printable};
 pub use layout::{Layout, Machine, Segment, read_layout};
 pub use policy::Policy;
 pub use rule::Rule;
-pub use symbols::function_at;
+pub use symbols::{function_at, functions_around};
 
 /// Says from the first [`HEADER_SIZE`] bytes of a file whether the rest is worth reading.
 pub fn check_header(start: &[u8]) -> Result<(), Error> {

@@ -50,3 +50,26 @@ pub unsafe extern "C" fn lfi_backtrace_write(raw: &RawGuest, text: *mut u8, capa
     // SAFETY: the caller's promise, and `all` is no longer than `capacity`.
     unsafe { ptr::copy_nonoverlapping(all.as_ptr(), text, all.len()) };
 }
+
+/// # Safety
+///
+/// `file` points to `file_size` bytes, and `visit` accepts `context`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lfi_backtrace_each_function(
+    file: *const u8,
+    file_size: usize,
+    address: u32,
+    visit: unsafe extern "C" fn(*mut c_void, u64, u64, *const u8) -> bool,
+    context: *mut c_void,
+) {
+    // SAFETY: the caller's promise.
+    let file = unsafe { slice::from_raw_parts(file, file_size) };
+    let functions = lfi_verifier::functions_around(file, address.into());
+    for (address, size, name) in functions.into_iter().flatten() {
+        let name = lfi_verifier::printable(&name) + "\0";
+        // SAFETY: the caller's promise.
+        if !unsafe { visit(context, address, size, name.as_ptr()) } {
+            break;
+        }
+    }
+}

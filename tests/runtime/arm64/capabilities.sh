@@ -27,7 +27,7 @@ samples=([0]='fadd d0, d0, d0' 'add v0.4s, v0.4s, v0.4s' wfe 'aese v0.16b, v0.16
     [77]='smmla v0.4s, v0.16b, v0.16b; usdot v0.4s, v0.16b, v0.16b'
     'bfmmla v0.4s, v0.8h, v0.8h; bfcvt h0, s0' [84]='msr fpcr, xzr' 'frecpe s0, s0'
     [96]='bfdot v0.4s, v0.8h, v0.8h')
-usable=(0 0)
+usable=($((1 << 11)) 0) # HWCAP_CPUID: the rewriter emulates the ID registers
 for bit in "${!samples[@]}"; do
     ((present[bit / 64] >> bit % 64 & 1)) || continue
     ((usable[bit / 64] |= 1 << bit % 64))

@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod demangle;
 mod disassemble;
 
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use demangle::demangle;
 use disassemble::disassemble;
 use lfi_verifier::{Class, Error, HEADER_SIZE, Policy, check_header, printable, verify_under};
 use std::fs::{File, Metadata};
@@ -52,6 +54,7 @@ fn main() -> ExitCode {
         let mut file = Vec::new();
         if let Err(error) = read(&path, &mut file).and_then(|()| verify_under(&file, policy)) {
             let why = error.describe(&file, |address| disassemble(&file, address));
+            let why = demangle(&why).unwrap_or(why);
             // The status still tells the verdict when standard error is closed or full.
             _ = writeln!(
                 io::stderr(),
