@@ -13,6 +13,8 @@
     CALL(lseek) CALL(getdents64) CALL(ftruncate) CALL(fsync) CALL(fdatasync)                       \
     /* descriptors.c: the descriptors themselves */                                                \
     CALL(close) CALL(dup) CALL(dup3) CALL(fcntl) CALL(flock) CALL(ioctl)                           \
+    /* pipe.c */                                                                                   \
+    CALL(pipe2)                                                                                    \
     /* poll.c */                                                                                   \
     CALL(ppoll) CALL(pselect6)                                                                     \
     /* open.c */                                                                                   \

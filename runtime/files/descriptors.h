@@ -6,7 +6,7 @@
 
 enum file_kind {
     FILE_STREAM,  // lent by the host. It has no path, so nothing can be reached through it
-    FILE_GRANTED, // opened in a grant
+    FILE_GRANTED, // opened in a grant, or an end of the guest's own pipe
     FILE_VIRTUAL, // a virtual directory, with no host descriptor
 };
 

@@ -67,6 +67,10 @@ DEFINE_CALL(pause) {
     return sleep_until(sandbox, CLOCK_MONOTONIC, (struct timespec){.tv_sec = INT64_MAX});
 }
 
+DEFINE_CALL(pipe) {
+    return FORWARD(pipe2, arg[0]);
+}
+
 DEFINE_CALL(poll) {
     long milliseconds = arg[2].integer;
     struct timespec timeout = {milliseconds / 1000, milliseconds % 1000 * 1000000};

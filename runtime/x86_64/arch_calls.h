@@ -16,6 +16,7 @@
     CALL(mkdir)                                                                                    \
     CALL(open)                                                                                     \
     CALL(pause)                                                                                    \
+    CALL(pipe)                                                                                     \
     CALL(poll)                                                                                     \
     CALL(readlink)                                                                                 \
     CALL(rename)                                                                                   \

@@ -47,13 +47,14 @@ static void handler(int number) {
 }
 
 static void not_served(void) {
-    long numbers[] = {SYS_clone,  SYS_execve, SYS_socket,
-                      SYS_ptrace, SYS_pipe2,  SYS_mremap,
-                      SYS_brk,    100000,     SYS_getpid | 1L << 32,
+    long numbers[] = {SYS_clone,  SYS_execve,    SYS_socket,
+                      SYS_ptrace, SYS_setitimer, SYS_mremap,
+                      SYS_brk,    100000,        SYS_getpid | 1L << 32,
                       -1};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         FAILS(syscall(numbers[i], 0, 0, 0, 0, 0, 0), ENOSYS);
-    FAILS(signal(SIGINT, handler), ENOSYS);
+    FAILS(signal(SIGSEGV, handler), ENOSYS);
+    FAILS(signal(SIGABRT, handler), ENOSYS);
     FAILS(raise(SIGSTOP), ENOSYS);
     FAILS(kill(getpid() + 1, 0), ESRCH);
     FAILS(kill(-1, 0), ESRCH);
@@ -65,9 +66,41 @@ static void signals(void) {
     sigaddset(&set, SIGUSR1);
     SUCCEEDS(sigprocmask(SIG_BLOCK, &set, NULL));
     SUCCEEDS(raise(SIGUSR1));
+    FAILS(signal(SIGUSR1, handler), ENOSYS);
     CHECK(signal(SIGUSR1, SIG_IGN) == SIG_DFL && signal(SIGUSR1, SIG_DFL) == SIG_IGN);
     SUCCEEDS(sigprocmask(SIG_UNBLOCK, &set, NULL));
     SUCCEEDS(raise(SIGCHLD));
+
+    CHECK(signal(SIGINT, handler) == SIG_DFL);
+    FAILS(raise(SIGINT), ENOSYS);
+    CHECK(signal(SIGINT, SIG_IGN) == handler && raise(SIGINT) == 0);
+}
+
+static void pipes(void) {
+    int ends[2], lowest = dup(0);
+    SUCCEEDS(close(lowest));
+    FAILS(pipe(NULL), EFAULT);
+    FAILS(pipe2(ends, O_DIRECT), EINVAL);
+    CHECK(pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0 && ends[0] == lowest);
+    CHECK(fcntl(ends[1], F_GETFD) == FD_CLOEXEC);
+    FAILS(fchmod(ends[0], 0777), EROFS);
+    FAILS(openat(ends[0], "file", O_RDONLY), ENOTDIR);
+
+    static char text[MIB] = "sent", received[MIB];
+    FAILS(read(ends[0], received, 1), EAGAIN);
+    CHECK(write(ends[1], text, MIB) == getpagesize() && close(ends[1]) == 0);
+    CHECK(read(ends[0], received, MIB) == getpagesize() && strcmp(received, "sent") == 0);
+    CHECK(read(ends[0], received, 1) == 0 && close(ends[0]) == 0);
+
+    // With room for one end only, neither is kept.
+    int last = -1;
+    for (int next; (next = dup(0)) >= 0;)
+        last = next;
+    SUCCEEDS(close(last));
+    FAILS(pipe(ends), EMFILE);
+    CHECK(dup(0) == last);
+    while (last >= lowest)
+        close(last--);
 }
 
 static void descriptors(void) {
@@ -141,6 +174,7 @@ int main(void) {
     bad_pointers();
     not_served();
     signals();
+    pipes();
     locks();
     time_and_chance();
     metadata();

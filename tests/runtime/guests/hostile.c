@@ -39,6 +39,7 @@ static bool is_fatal(long number, const long *arguments) {
     case SYS_tgkill:
         return (int)arguments[0] == 0 || (int)arguments[0] == getpid();
     case SYS_flock:
+    case SYS_pipe2:
     case SYS_exit:
     case SYS_exit_group:
     case SYS_ppoll:
@@ -47,6 +48,7 @@ static bool is_fatal(long number, const long *arguments) {
     case SYS_clock_nanosleep:
 #ifdef __x86_64__
     case SYS_pause:
+    case SYS_pipe:
     case SYS_poll:
     case SYS_select:
     case SYS_arch_prctl:
