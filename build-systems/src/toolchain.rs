@@ -81,6 +81,7 @@ impl<'a> Toolchain<'a> {
             "CMAKE_TOOLCHAIN_FILE",
             prefix.path.join(self.shared_file("cmake")),
         );
+        command.env("PKG_CONFIG_FOR_BUILD", "pkgconf");
         for variable in HOST_SEARCH_PATHS {
             command.env_remove(variable);
         }
