@@ -74,6 +74,7 @@ include sysroot/sysroot.mk
 include runtime/runtime.mk
 include build-systems/build-systems.mk # defines build_system_files
 include bench/bench.mk
+include install/install.mk
 include tests/tests.mk
 
 clean:

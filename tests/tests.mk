@@ -7,8 +7,8 @@ test: lint test-rust test-scripts test-programs test-csmith
 test-rust: | $(RUST_TOOLS) $(LLVM_TOOLS)
 	$(CARGO) test --quiet --workspace
 
-# test-programs, test-csmith, test-arm64-kernel and test-packages run the scripts in their own directories.
-TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/%, \
+# The scripts in these directories have make targets of their own.
+TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/% tests/clone/%, \
 	$(wildcard tests/*/*.sh tests/*/*/*.sh))
 export ARCHES
 test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64) \

@@ -205,3 +205,24 @@ fn survives_corrupt_files() {
     }
     assert!(unwound > 1000, "the mutations leave too little intact");
 }
+
+#[test]
+fn damaged_symbols_list_in_order_and_never_overlap() {
+    let mut file = std::fs::read("/proc/self/exe").unwrap();
+    let elf = goblin::elf::Elf::parse(&file).unwrap();
+    let is_table = |kind| kind == goblin::elf::section_header::SHT_SYMTAB;
+    let mut sections = elf.section_headers.iter();
+    let table = sections.find(|section| is_table(section.sh_type)).unwrap();
+    let (entry, table) = (elf.entry, table.file_range().unwrap());
+    let mut random = fastrand::Rng::with_seed(4);
+    for _ in 0..50 {
+        let functions: Vec<_> = (lfi_verifier::functions_around(&file, entry).unwrap()).collect();
+        assert!(!functions.is_empty());
+        for pair in functions.windows(2) {
+            assert!(pair[1].0 - pair[0].0 >= pair[0].1.max(1), "{pair:?}");
+        }
+        for _ in 0..20 {
+            file[random.usize(table.clone())] = random.u8(..);
+        }
+    }
+}
