@@ -6,6 +6,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 	$(CLANG) -O2 -Wall -Wextra -Werror -shared -fPIC -fuse-ld=lld $< -o $@
 
 include bench/programs.mk
+include bench/compile.mk
 include examples/demo.mk
 include tests/programs/programs.mk
 include tests/csmith/csmith.mk
