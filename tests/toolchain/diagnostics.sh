@@ -42,6 +42,9 @@ expect_text stderr "inline.c:2:19: error: "
 expect_status 1 lfi-clang -c -xc - <inline.c
 expect_text stderr "<stdin> (as assembly):"
 
+expect_status 1 lfi-clang -c warning.c -o absent/warning.o
+expect_text stderr "unable to open output file 'absent/warning.o'"
+
 # What only a sandbox refuses is named by its source too.
 [[ $arch == x86_64 ]] && forbidden='wrgsbase %rax' || forbidden='ptrue p0.b'
 echo "int main(void) { __asm__(\"$forbidden\"); }" >forbidden.c

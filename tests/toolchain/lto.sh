@@ -81,6 +81,8 @@ done
 
 lfi-clang -O2 -flto=thin -g -gsplit-dwarf -Wl,--thinlto-cache-dir=cache main.o -L'in ü' -lmixed -o again
 expect_equal "$(lfi-run again)" $'anchor\n6 20 21 8'
+lfi-clang main.o -L'in ü' -lmixed -Wl,--dependency-file=link.d
+expect_text link.d ' main.o in\ ü/libmixed.a '
 lfi-clang -O2 -flto=auto -ffat-lto-objects main.c scale.c native.c anchor.c -o fat
 expect_equal "$(lfi-run fat)" $'anchor\n6 20 21 8'
 expect_equal "$(ls -A tmp)" ""

@@ -48,6 +48,15 @@ impl Argument {
         }
     }
 
+    /// Whether this is an option whose name starts with one of `prefixes`.
+    pub fn starts_with_any(&self, prefixes: &[&str]) -> bool {
+        let name = match self {
+            Argument::Pair(name, _) => Cow::from(*name),
+            _ => self.flag(),
+        };
+        prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+
     /// The text of an option in one word. Any other argument gives an empty string.
     pub fn flag(&self) -> Cow<'_, str> {
         match self {

@@ -9,23 +9,33 @@ static CHILD: AtomicI32 = AtomicI32::new(0);
 
 extern "C" fn note(signal: libc::c_int) {
     CAUGHT.store(signal, SeqCst);
-    // A terminal sends the others to the whole group, and a second would cut the tool's tidying short.
     if signal == libc::SIGTERM {
         pass_on(signal);
+    } else {
+        // The tool has most likely had this signal too, and a second would cut its tidying short.
+        // SAFETY: neither call takes a pointer, and a signal handler may make both.
+        unsafe {
+            libc::signal(
+                libc::SIGALRM,
+                pass_on as extern "C" fn(_) as libc::sighandler_t,
+            );
+            libc::alarm(1);
+        }
     }
 }
 
-fn pass_on(signal: libc::c_int) {
+/// Sends the running tool the signal that we caught.
+extern "C" fn pass_on(_: libc::c_int) {
     let child = CHILD.load(SeqCst);
     if child != 0 {
         // SAFETY: `kill` takes no pointers, and a signal handler may call it.
-        unsafe { libc::kill(child, signal) };
+        unsafe { libc::kill(child, CAUGHT.load(SeqCst)) };
     }
 }
 
 pub fn defer() {
     for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM] {
-        // SAFETY: the handler only uses atomics and `kill`.
+        // SAFETY: the handler only uses atomics and calls that are safe in one.
         unsafe {
             // As under `nohup`, a signal that was ignored stays ignored.
             if libc::signal(signal, libc::SIG_IGN) != libc::SIG_IGN {
@@ -42,7 +52,7 @@ pub fn happened() -> bool {
 pub fn wait_for(child: Child) -> io::Result<Output> {
     CHILD.store(child.id().cast_signed(), SeqCst);
     if happened() {
-        pass_on(CAUGHT.load(SeqCst));
+        pass_on(0);
     }
     let output = child.wait_with_output();
     CHILD.store(0, SeqCst);

@@ -1,20 +1,6 @@
 //! The flags that cannot work on any target, with or without guards.
 
-/// The sanitizers that are of no use without their libraries. Those of `undefined` can trap instead,
-/// so it is for the linker role to refuse them.
-const SANITIZERS_WITH_LIBRARIES: [&str; 10] = [
-    "address",
-    "dataflow",
-    "fuzzer",
-    "hwaddress",
-    "leak",
-    "memory",
-    "numerical",
-    "safe-stack",
-    "scudo",
-    "thread",
-];
-
+const NO_PROFILES: &str = "the guest has no library for coverage or profiles";
 pub const NO_SANITIZER_LIBRARY: &str = "the guest has no sanitizer libraries; \
     -fsanitize=undefined works with -fsanitize-trap=all";
 
@@ -27,8 +13,7 @@ pub fn reason(flag: &str, later: &[impl AsRef<str>]) -> Option<&'static str> {
             let lists = later.filter_map(|flag| flag.strip_prefix("-fno-sanitize="));
             let off: Vec<_> = lists.flat_map(|list| list.split(',')).collect();
             let mut on = (value.split(',')).filter(|it| !off.contains(it) && !off.contains(&"all"));
-            return (on.any(|it| SANITIZERS_WITH_LIBRARIES.contains(&it)))
-                .then_some(NO_SANITIZER_LIBRARY);
+            return on.find_map(reason_for_sanitizer);
         }
         "-m32" | "-mx32" | "-m16" => "sandboxed programs are 64-bit",
         "-pg" | "-p" => "the C library, musl, does not support gprof",
@@ -44,4 +29,12 @@ pub fn reason(flag: &str, later: &[impl AsRef<str>]) -> Option<&'static str> {
     (!later.any(|flag| Some(flag) == negation.as_deref())).then_some(reason)
 }
 
-const NO_PROFILES: &str = "the guest has no library for coverage or profiles";
+/// The checks of `undefined` can trap instead of calling a library, so those are left to the link.
+fn reason_for_sanitizer(name: &str) -> Option<&'static str> {
+    match name {
+        "address" | "dataflow" | "fuzzer" | "hwaddress" | "leak" | "memory" | "numerical"
+        | "safe-stack" | "scudo" | "thread" => Some(NO_SANITIZER_LIBRARY),
+        _ if name.starts_with("cfi") => Some("guards change the distances in its jump tables"),
+        _ => None,
+    }
+}

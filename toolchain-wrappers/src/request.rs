@@ -79,7 +79,11 @@ impl Request {
             // A program is always static, with no dynamic symbols, and at a fixed offset.
             request.arguments.retain(|argument| {
                 let flag = argument.flag();
-                !chooses_linker(&flag) && !matches!(&*flag, "-pie" | "-static-pie" | "-rdynamic")
+                !chooses_linker(&flag)
+                    && !matches!(
+                        &*flag,
+                        "-pie" | "-static-pie" | "-rdynamic" | "-static-libgcc" | "-shared-libgcc"
+                    )
             });
         }
         Ok(request)

@@ -78,7 +78,7 @@ fn output_named_by(argument: &Argument) -> Option<&OsStr> {
 }
 
 fn is_ordinary(argument: &Argument) -> bool {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|it| argument.value_of(it).is_some());
+    let starts = |prefixes: &[&str]| argument.starts_with_any(prefixes);
     matches!(argument, Argument::Input(_) | Argument::Pair("-o", _))
         || ORDINARY_WORDS.contains(&&*argument.flag())
         || (starts(&ORDINARY) && !starts(&EXCEPTIONS) && !starts(&NAMED_AFTER_OUTPUT))
@@ -92,10 +92,8 @@ impl<'a> Job<'a> {
         let output = arguments().rev().find_map(output_named_by);
         let output = output.map_or_else(|| source.stem_with(".o"), PathBuf::from);
         let fits = request.has(&["-c"]) && sources.next().is_none() && arguments().all(is_ordinary);
-        // Clang has its own words for a source or an output that it cannot open.
-        let directory = output.parent().filter(|it| !it.as_os_str().is_empty());
-        let opens = source.path.is_file() && directory.is_none_or(Path::is_dir) && !output.is_dir();
-        (fits && opens).then_some(Job { source, output })
+        // Clang leaves an old object alone if it cannot find the source.
+        (fits && source.path.is_file()).then_some(Job { source, output })
     }
 
     pub(super) fn run(&self, clang: &Clang) -> Result<(), Failure> {

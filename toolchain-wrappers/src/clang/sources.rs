@@ -9,9 +9,10 @@ use crate::argument::Argument;
 use crate::generated::{self, RECORDS};
 use crate::installation::Installation;
 use crate::request::Request;
-use crate::tool::{CLANG, Failure, Report};
+use crate::tool::{self, CLANG, Failure, Report};
 use crate::{assembler, response_file};
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
@@ -74,19 +75,11 @@ pub fn of(request: &Request) -> impl Iterator<Item = Source<'_>> {
 
 /// Whether `argument` names an input, or makes Clang write a file or say what it does.
 fn has_effects(argument: &Argument) -> bool {
-    let prefixes = [
-        "-o",
-        "-M",
-        "-Wp,-M",
-        "-Wa,",
-        "-Xassembler",
-        "-v",
-        "--output",
-    ];
-    let mut prefixes = prefixes
-        .iter()
-        .chain(&super::one_source::NAMED_AFTER_OUTPUT);
-    matches!(argument, Argument::Input(_)) || prefixes.any(|it| argument.value_of(it).is_some())
+    let prefixes = ["-o", "-M", "-Wp,-M", "-Wa,", "-Xassembler", "--output"];
+    matches!(argument, Argument::Input(_))
+        || argument.flag() == "-v"
+        || argument.starts_with_any(&prefixes)
+        || argument.starts_with_any(&super::one_source::NAMED_AFTER_OUTPUT)
 }
 
 /// Writes a response file for each source: the command that checks it, which ends with its path.
@@ -117,6 +110,17 @@ pub fn assemble(installation: &Installation, arguments: &[OsString]) -> Result<(
     }
 }
 
+/// llvm-mc would write through a hard link, and does not name a file that it cannot open.
+fn prepare_output(path: &Path) -> Result<(), Failure> {
+    tool::remove_output(path);
+    if path.as_os_str() != "-" && path.symlink_metadata().is_err() {
+        let failure = |error| format!("unable to open output file '{}': {error}", path.display());
+        File::create(path).map_err(failure)?;
+        tool::remove_output(path);
+    }
+    Ok(())
+}
+
 pub(super) fn assemble_with(
     installation: &Installation,
     arguments: &[OsString],
@@ -135,6 +139,11 @@ pub(super) fn assemble_with(
         source
     };
     let name = format!("{} (as assembly)", name.display());
+    if let [.., flag, output, _] = arguments
+        && flag == "-o"
+    {
+        prepare_output(output.as_ref())?;
+    }
     let ours = generated::assemble(installation, arguments, input, &name)?;
     // A pipe cannot be read again.
     if ours.outcome.is_ok() || is_standard_input || !source.is_file() {

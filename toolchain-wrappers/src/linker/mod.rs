@@ -2,6 +2,7 @@
 
 mod blame;
 mod command_line;
+mod dependencies;
 mod input;
 mod lto;
 mod shared;
@@ -59,12 +60,16 @@ impl Link<'_> {
         !self.has(&["r", "relocatable"])
     }
 
+    fn files(&self) -> impl Iterator<Item = &Path> {
+        self.items.iter().filter_map(|item| match item {
+            Item::File { path, .. } => Some(&**path),
+            Item::Option { .. } => None,
+        })
+    }
+
     /// The input files that we do not ship.
     fn user_files(&self) -> impl Iterator<Item = &Path> {
-        self.items.iter().filter_map(|item| match item {
-            Item::File { path, .. } if !self.installation.holds(path) => Some(&**path),
-            _ => None,
-        })
+        self.files().filter(|path| !self.installation.holds(path))
     }
 
     /// Runs LLD on the items, and then `more`.
@@ -96,6 +101,14 @@ impl Link<'_> {
         self.names.iter().fold(text, replace)
     }
 
+    fn is_shared(&self) -> bool {
+        self.has(&["shared", "Bshareable"])
+    }
+
+    fn generates_code(&self) -> bool {
+        self.is_sandboxed() && self.user_files().any(input::holds_bitcode)
+    }
+
     fn verify(&self, program: &Path) -> Result<Report, Failure> {
         Report::of(
             Command::new(self.installation.verifier())
@@ -105,10 +118,7 @@ impl Link<'_> {
     }
 
     fn check_inputs(&self) -> Result<(), Failure> {
-        for item in &self.items {
-            let Item::File { path, .. } = item else {
-                continue;
-            };
+        for path in self.files() {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
             if name.starts_with("libclang_rt.") && name.contains("san") && !path.exists() {
                 return Err(
@@ -125,7 +135,7 @@ impl Link<'_> {
 
     /// Makes a program, or an object for `-r`.
     fn make(&mut self, output: &Path) -> Result<(), Failure> {
-        if self.is_sandboxed() && self.user_files().any(input::holds_bitcode) {
+        if self.generates_code() {
             lto::replace_bitcode(self)?;
         }
         let outcome = self.lld(output, &[])?.show();
@@ -142,7 +152,7 @@ impl Link<'_> {
 
     fn make_any(&mut self, output: &Path) -> Result<(), Failure> {
         self.check_inputs()?;
-        if self.has(&["shared", "Bshareable"]) {
+        if self.is_shared() {
             shared::make_archive(self, output)
         } else {
             self.make(output)
@@ -189,5 +199,8 @@ pub fn run(installation: &Installation, arguments: Vec<OsString>) -> Result<(), 
     if is_device || output.as_os_str() == "-" {
         return link.make_and_send(&output);
     }
-    (link.make_any(&output)).inspect_err(|_| tool::remove_output(&output))
+    let dependencies = dependencies::Rule::take_from(&mut link, &output);
+    let outcome = link.make_any(&output);
+    let outcome = outcome.and_then(|()| dependencies.map_or(Ok(()), |rule| rule.write()));
+    outcome.inspect_err(|_| tool::remove_output(&output))
 }
