@@ -40,7 +40,23 @@ pub fn about<E: std::fmt::Display>(path: &Path) -> impl Fn(E) -> Failure {
 }
 
 pub fn cannot_run(command: &Command, error: io::Error) -> Failure {
-    format!("cannot run {}: {error}", command.get_program().display()).into()
+    let program = command.get_program().to_string_lossy();
+    match package_of(&program).filter(|_| error.kind() == io::ErrorKind::NotFound) {
+        Some(package) => format!("cannot run {program}: install the package {package}").into(),
+        None => format!("cannot run {program}: {error}").into(),
+    }
+}
+
+/// The Debian package that holds `program`.
+fn package_of(program: &str) -> Option<String> {
+    Some(match program.split_once("-linux-gnu-") {
+        Some((host, compiler)) if host == std::env::consts::ARCH => compiler.into(),
+        Some((other, compiler)) => format!("{compiler}-{}-linux-gnu", other.replace('_', "-")),
+        None if program == CLANG => program.into(),
+        None if program == LLD => "lld-19".into(),
+        None if program.starts_with("llvm-") => "llvm-19".into(),
+        None => return None,
+    })
 }
 
 /// Gives whatever `command` wrote to pipes, and whether it succeeded.

@@ -9,6 +9,7 @@ use crate::argument::Argument;
 use crate::generated::RECORDS;
 use crate::request::{Language, Request};
 use crate::tool::{CLANG, Failure, with_path};
+use lfi_rewriter::Architecture;
 use std::ffi::OsString;
 use std::process::Command;
 
@@ -120,6 +121,16 @@ impl<'a> Clang<'a> {
         }
     }
 
+    fn replacement_for(&self, flag: &str) -> Option<String> {
+        let is_x86 = self.request.target().architecture == Architecture::X86_64;
+        match flag {
+            _ if !self.request.sandboxed => None,
+            // Clang cannot read its own Intel syntax back, so only inline assembly may be in that.
+            "-masm=intel" | "-masm=att" if is_x86 && !self.request.has(&["-S"]) => Some(flag.replace("-masm", "-Xclang=-inline-asm")),
+            _ => (self.request.target().with_guards)(flag),
+        }
+    }
+
     /// Clang with our flags around `arguments`.
     fn command<'b>(&self, arguments: impl IntoIterator<Item = &'b Argument>) -> Command {
         let request = self.request;
@@ -129,7 +140,7 @@ impl<'a> Clang<'a> {
         }
         add_quietly(&mut command, &self.defaults);
         for argument in arguments {
-            match (request.target().with_guards)(&argument.flag()).filter(|_| request.sandboxed) {
+            match self.replacement_for(&argument.flag()) {
                 Some(replacement) => command.arg(replacement),
                 None => command.args(argument.words()),
             };
