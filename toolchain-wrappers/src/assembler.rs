@@ -84,6 +84,16 @@ fn run_llvm_mc(command: &mut Command, assembly: &[u8]) -> Result<(), Failure> {
     tool::run(command.stdin(input.map_err(|error| error.to_string())?))
 }
 
+fn for_llvm_mc(installation: &Installation, flags: &[OsString], assembly: String) -> String {
+    // Where llvm-mc makes the line table itself, it enters only what is spelt as an instruction.
+    let makes_line_table = flags.contains(&"-g".into()) && !assembly.contains("\t.loc");
+    if makes_line_table {
+        assembly
+    } else {
+        (installation.target.for_llvm_mc)(assembly)
+    }
+}
+
 pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Failure> {
     let target = installation.target;
     let request = parse(arguments)?;
@@ -127,6 +137,7 @@ pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Fa
         result => result,
     };
     let rewritten = rewritten.map_err(|error| error.to_string())?;
+    let rewritten = for_llvm_mc(installation, &request.object_flags, rewritten);
 
     let mut assemble = llvm_mc();
     assemble.arg("--filetype=obj").args(&request.object_flags);

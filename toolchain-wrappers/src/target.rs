@@ -15,6 +15,8 @@ pub struct Target {
     /// For LLVM's code generator with guards, in Clang or in LLD.
     pub code_generator_flags: &'static [&'static str],
     pub assembler_flags: &'static [&'static str],
+    /// Respells guarded assembly so that llvm-mc makes the same object sooner.
+    pub for_llvm_mc: fn(assembly: String) -> String,
     /// For LLD with guards.
     pub linker_flags: &'static [&'static str],
     /// Why a flag cannot work with guards, if it would otherwise fail late or make a wrong program.

@@ -126,7 +126,9 @@ impl<'a> Clang<'a> {
         match flag {
             _ if !self.request.sandboxed => None,
             // Clang cannot read its own Intel syntax back, so only inline assembly may be in that.
-            "-masm=intel" | "-masm=att" if is_x86 && !self.request.has(&["-S"]) => Some(flag.replace("-masm", "-Xclang=-inline-asm")),
+            "-masm=intel" | "-masm=att" if is_x86 && !self.request.has(&["-S"]) => {
+                Some(flag.replace("-masm", "-Xclang=-inline-asm"))
+            }
             _ => (self.request.target().with_guards)(flag),
         }
     }

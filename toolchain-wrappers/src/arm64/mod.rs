@@ -1,5 +1,7 @@
 //! The ARM64 target.
 
+mod encoding;
+
 use crate::target::Target;
 use lfi_rewriter::Architecture;
 
@@ -17,6 +19,7 @@ pub const TARGET: Target = Target {
     ],
     // Clang's output does not name its processor. What may run is for the verifier to say.
     assembler_flags: &["--mattr=+all"],
+    for_llvm_mc: |assembly| encoding::encode_slow_instructions(&assembly),
     linker_flags: &[
         // Relaxation turns `adrp` with an `add` or a GOT load into `adr`, a real address.
         "--no-relax",

@@ -11,6 +11,7 @@ pub const TARGET: Target = Target {
     code_generator_flags: &[],
     // A relaxed GOT load would yield a real address, not an offset.
     assembler_flags: &["--x86-relax-relocations=false"],
+    for_llvm_mc: |assembly| assembly,
     linker_flags: &[],
     conflict_with_guards,
     with_guards: |_| None,
