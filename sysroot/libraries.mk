@@ -61,12 +61,13 @@ UNWIND := $(LLVM)/libunwind
 COMPILE_UNWIND = $(COMPILE) $(LIBRARY_FLAGS) -w -DNDEBUG -D_LIBUNWIND_IS_NATIVE_ONLY \
 	-I $(UNWIND)/include -I $(UNWIND)/src
 
-$(SYSROOT)/usr/lib/libunwind.a: $(patsubst %,unwind/%.o,libunwind UnwindLevel1 \
+$(SYSROOT)/usr/lib/libunwind.a: $(patsubst %,unwind/%.o,unwinder UnwindLevel1 \
 		UnwindLevel1-gcc-ext UnwindRegistersRestore UnwindRegistersSave)
 	$(archive)
 
-unwind/libunwind.o: $(if $(GUARDED),$(OURS)/unwinder.cpp,$(UNWIND)/src/libunwind.cpp) headers
-	$(COMPILE_UNWIND) -nostdinc++ -fno-exceptions -fno-rtti -c -o $@ $<
+unwind/unwinder.o: $(OURS)/unwind/unwinder.cpp headers
+	$(COMPILE_UNWIND) $(if $(GUARDED),-DGUARDED) -nostdinc++ -fno-exceptions -fno-rtti \
+		-fno-access-control -c -o $@ $<
 
 unwind/%.o: $(UNWIND)/src/%.c headers
 	$(COMPILE_UNWIND) -fexceptions -c -o $@ $<

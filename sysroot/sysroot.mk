@@ -6,8 +6,8 @@ LLVM := $(SOURCES)/llvm-toolchain-19
 $(LLVM)/.fetched: sysroot/llvm-members.txt
 $(LLVM)/.fetched: SOURCE_MEMBERS := $(strip $(file <sysroot/llvm-members.txt))
 
-SYSROOT_INPUTS := $(shell find sysroot -name '*.[ch]' -o -name '*.cpp') sysroot/libraries.mk \
-	sysroot/common.mk $(MUSL)/.fetched $(MIMALLOC)/.fetched $(LLVM)/.fetched
+SYSROOT_INPUTS := $(filter-out sysroot/cxx/%,$(shell find sysroot -name '*.[ch]' -o -name '*.cpp')) \
+	sysroot/libraries.mk sysroot/common.mk $(MUSL)/.fetched $(MIMALLOC)/.fetched $(LLVM)/.fetched
 is_foreign = $(filter-out $(HOST_ARCH),$(1))
 kernel_headers = $(if $(call is_foreign,$(1)), \
 	$(addprefix /usr/$(1)-linux-gnu/include/,linux asm-generic asm), \
@@ -55,7 +55,7 @@ $(call assembly_cache,%)/.emptied: $(call clang_flags,%) $(SYSROOT_INPUTS)
 # The baseline does not pass through the rewriter, so only the wrapper's own source bears on it.
 $(foreach arch,$(ARCHES),$(eval $(call guarded_sysroot_rule,$(arch),full,3)) \
 	$(eval $(call sysroot_rule,$(arch),none,-flfi-sandbox=none, \
-		$(SYSROOT_INPUTS) $(wildcard toolchain-wrappers/src/*))))
+		$(SYSROOT_INPUTS) $(shell find toolchain-wrappers/src -type f))))
 
 # For processors with LSE: a copy, in which each object that holds an exclusive is built again.
 LSE_FLAGS := -march=armv8.1-a -iquote $(abspath sysroot/arm64/lse)

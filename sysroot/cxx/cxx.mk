@@ -4,8 +4,7 @@
 cxx_toolchain = $(call lfi_toolchain,$(1)) $(addsuffix -cxx,$(call sysroots,$(1),full))
 cxx_baseline_toolchain = $(addsuffix -cxx,$(call sysroots,$(1),none))
 
-CXX_INPUTS := $(addprefix sysroot/,common.mk cxx/libraries.mk cxx/__config_site cxx/future.sed) \
-	$(MUSL)/.fetched $(LLVM)/.fetched
+CXX_INPUTS := $(wildcard sysroot/cxx/*) sysroot/common.mk $(MUSL)/.fetched $(LLVM)/.fetched
 cxx_cache = $(BUILD)/sysroot/$(1)/assembly-cxx
 
 $(call cxx_cache,%)/.emptied: $(call clang_flags,%) $(CXX_INPUTS)

@@ -11,11 +11,12 @@ ALIASES := $(patsubst %,$(LIB)/lib%.a,c++abi c++fs stdc++ stdc++fs supc++)
 all: $(LIB)/libc++.a $(LIB)/libc++experimental.a $(ALIASES)
 
 # Hard links, so that the sysroots share one copy.
-$(HEADERS)/__config_site: $(OURS)/cxx/__config_site $(OURS)/cxx/future.sed
+$(HEADERS)/__config_site: $(addprefix $(OURS)/cxx/,__config_site headers.sed generic_char_traits.h)
 	rm -rf $(@D) && mkdir -p $(@D)
 	cp -al $(LLVM)/libcxx/include/. $(LLVM)/libcxxabi/include/*.h $(@D)
 	rm $(@D)/CMakeLists.txt $@.in
-	sed -i -f $(OURS)/cxx/future.sed $(@D)/future
+	sed -i -f $(OURS)/cxx/headers.sed $(@D)/future $(@D)/__string/char_traits.h
+	cp $(OURS)/cxx/generic_char_traits.h $(@D)/__string
 	cp $(LLVM)/libcxx/vendor/llvm/default_assertion_handler.in $(@D)/__assertion_handler
 	cp $< $@
 

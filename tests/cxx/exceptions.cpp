@@ -160,6 +160,31 @@ void depth() {
     assert(destroyed == 2001);
 }
 
+// The unwinder does not cache a frame with a rule such as this.
+NOINLINE void uncommon_frame() {
+    Mark mark{'u'};
+    asm volatile(".cfi_undefined 9");
+    throw_if(one);
+}
+
+#define SIX_TIMES(code) code code code code code code
+
+constexpr long PLACES = 6 * 6 * 6 * 6;
+
+NOINLINE void throw_at(long place) {
+    auto count_down = [&]() NOINLINE { throw_if(place-- == 0); };
+    SIX_TIMES(SIX_TIMES(SIX_TIMES(SIX_TIMES(count_down();))))
+}
+
+void frames_that_are_not_cached() {
+    assert(thrown_by<long>(uncommon_frame) == 1);
+    expect_trail("u");
+    // More places than the cache holds. Later tests then find it full.
+    for (long place = 0; place < PLACES; place++) {
+        assert(thrown_by<long>([&] { throw_at(place); }) == 1);
+    }
+}
+
 void through_the_c_library() {
     int numbers[] = {3, 1, 2};
     auto compare = [](const void *, const void *) -> int { throw std::range_error("compared"); };
@@ -194,7 +219,11 @@ void throwing_while_unwinding() {
             assert(thrown_by<long>([] { throw_if(5); }) == 5);
         }
     };
-    assert(thrown_by<long>([] { Busy{}, throw_if(6); }) == 6);
+    auto leave_busy_scope = [] {
+        Busy busy;
+        throw_if(6);
+    };
+    assert(thrown_by<long>(leave_busy_scope) == 6);
     expect_trail("1");
 }
 
@@ -213,7 +242,8 @@ NOINLINE Right &to_right(Left &left) {
 void types() {
     Both both;
     Left left;
-    assert(&to_right(both) == &both && typeid(to_right(both)) == typeid(Both));
+    Right &right = to_right(both);
+    assert(&right == &both && typeid(right) == typeid(Both));
     thrown_by<std::bad_cast>([&] { to_right(left); });
     assert(thrown_by<Base>([] { throw Both(); }).value == 9);
     assert(thrown_by<Right *>([&] { throw &both; }) == &both);
@@ -239,8 +269,9 @@ void long_jumps() {
 } // namespace
 
 int main() {
-    for (auto *test : {registers, pointers_in_a_loop, frames, depth, through_the_c_library,
-                       rethrowing, throwing_while_unwinding, types, allocation, long_jumps}) {
+    for (auto *test :
+         {registers, pointers_in_a_loop, frames, depth, through_the_c_library, rethrowing,
+          throwing_while_unwinding, types, frames_that_are_not_cached, allocation, long_jumps}) {
         test();
     }
     puts("all caught");

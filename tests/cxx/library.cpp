@@ -38,7 +38,8 @@ void streams() {
     double fraction = 0;
     std::string word;
     std::cin >> std::hex >> number >> fraction >> word;
-    std::cout << std::setw(5) << number << ' ' << std::scientific << fraction << ' ' << word << '\n';
+    std::cout << std::setw(5) << number << ' ' << std::scientific << fraction << ' ' << word
+              << '\n';
     std::cin.exceptions(std::ios::failbit);
     assert(error_from([&] { std::cin >> number; }) == std::io_errc::stream);
 }
@@ -63,6 +64,14 @@ void text() {
     std::unique_ptr<char, decltype(&free)> name(
         abi::__cxa_demangle(typeid(std::errc).name(), nullptr, nullptr, nullptr), free);
     assert(std::string(name.get()) == "std::__1::errc");
+}
+
+void strings_of_other_types() {
+    using Bytes = std::basic_string<unsigned char>;
+    const unsigned char raw[] = {1, 200, 3, 0};
+    Bytes bytes(raw);
+    bytes.insert(1, 2, 9);
+    assert((bytes == Bytes{1, 9, 9, 200, 3}) && bytes < raw && bytes.find(200) == 3);
 }
 
 // /work is a writable grant, and /fixed a read-only one.
@@ -119,7 +128,8 @@ void randomness() {
 } // namespace
 
 int main() {
-    for (auto *test : {streams, locales, text, files, one_thread, randomness}) {
+    for (auto *test :
+         {streams, locales, text, strings_of_other_types, files, one_thread, randomness}) {
         test();
     }
 }
