@@ -7,11 +7,14 @@ mod arm64;
 mod error;
 mod flow;
 mod input;
+mod llvm_mc;
+mod normalise;
 mod source;
 mod x86_64;
 
 pub use error::{Error, Problem, printable};
 pub use input::read_input;
+pub use llvm_mc::LlvmMc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Architecture {
@@ -66,6 +69,8 @@ pub struct Options<'a> {
     pub file_name: &'a str,
     /// Mark each statement with its place in the input, for the assembler's diagnostics and `-g`.
     pub line_markers: bool,
+    /// Without it, a file that needs an assembler's help fails with `Problem::NeedsExpansion`.
+    pub llvm_mc: Option<&'a LlvmMc>,
 }
 
 /// Returns `assembly` with guards.

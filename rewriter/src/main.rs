@@ -1,7 +1,7 @@
 //! `lfi-rewrite`: the rewriter as a command.
 
 use clap::Parser;
-use lfi_rewriter::{Architecture, Level, Options, printable, read_input, rewrite};
+use lfi_rewriter::{Architecture, Level, LlvmMc, Options, printable, read_input, rewrite};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -52,6 +52,7 @@ fn run(arguments: &Arguments) -> Result<(), String> {
         level: arguments.level,
         file_name: &arguments.input.to_string_lossy(),
         line_markers: arguments.line_markers,
+        llvm_mc: Some(&LlvmMc::new(arguments.arch)),
     };
     let rewritten = rewrite(&assembly, options).map_err(|error| error.to_string())?;
     write_output(&arguments.output, &rewritten).map_err(|error| about(&arguments.output, error))

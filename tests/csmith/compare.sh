@@ -7,7 +7,7 @@
 # for N programs, in parallel, and keeps the files of those that fail.
 #
 # Each seed runs on each of ARCHES. On ARM64 it runs at each of CSMITH_LEVELS, or else at level 3
-# and one other.
+# and one other. One seed in CSMITH_GCC_EVERY, by default 16, also goes through lfi-gcc.
 # shellcheck source=tests/common.sh
 source "$(dirname "$0")/../common.sh"
 
@@ -16,10 +16,10 @@ source_flags=(-w -I/usr/include/csmith)
 native_timeout=0.25
 skipped=77
 
-# check ARCH COMPILER_ARGUMENT...: builds the program, which must print what is expected.
+# check COMPILER ARGUMENT...: builds the program, which must print what is expected.
 check() {
-    echo "lfi-clang --target=$1-linux-musl ${*:2}"
-    lfi-clang --target="$1-linux-musl" "${@:2}" -o sandboxed
+    echo "$*"
+    "$@" -o sandboxed
     expect_status 0 lfi-run --timeout 60s ./sandboxed
     expect_equal "$(<stdout)" "$(<expected)"
 }
@@ -28,7 +28,7 @@ check_x86_64() {
     local seed=$1 optimisations=(-O0 -O1 -O2 -O3 -Os)
     local flags=("${optimisations[seed % 5]}")
     ((seed % 2 == 0)) || flags+=(-march=native)
-    check x86_64 "${flags[@]}" "${source_flags[@]}" program.c
+    check x86_64-lfi-clang "${flags[@]}" "${source_flags[@]}" program.c
 }
 
 check_aarch64() {
@@ -39,8 +39,14 @@ check_aarch64() {
     echo "lfi-clang --target=aarch64-linux-musl ${flags[*]} -S"
     lfi-clang --target=aarch64-linux-musl "${flags[@]}" "${source_flags[@]}" -S program.c
     for level in ${CSMITH_LEVELS:-3 $((seed / 30 % 3))}; do
-        check aarch64 -flfi-level="$level" program.s
+        check aarch64-lfi-clang -flfi-level="$level" program.s
     done
+}
+
+check_gcc() {
+    local target=$1 seed=$2 every=${CSMITH_GCC_EVERY:-16} optimisations=(-O2 -O3 -Os -O1 -O0)
+    ((seed % every == 0)) || return 0
+    check "$target-lfi-gcc" "${optimisations[seed / every % 5]}" -g "${source_flags[@]}" program.c
 }
 
 # Runs one seed, in a process of its own so that any failing command ends it.
@@ -59,6 +65,7 @@ compare() {
 
     for target in ${ARCHES:-${host_arch#aarch64} aarch64}; do
         "check_$target" "$seed"
+        check_gcc "$target" "$seed"
     done
 }
 

@@ -1,13 +1,12 @@
 //! The assembler role: takes the command line of GNU as, rewrites the input, and runs llvm-mc.
 
 use crate::installation::Installation;
-use crate::tool::{self, Failure, LLVM_MC};
-use lfi_rewriter::{Level, Options, Problem, read_input, rewrite};
+use crate::tool::{self, Failure};
+use lfi_rewriter::{Level, LlvmMc, Options, Problem, read_input, rewrite};
 use std::ffi::{OsStr, OsString};
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{self, Seek, Write};
 use std::path::Path;
-use std::process::Command;
-use tempfile::NamedTempFile;
 
 /// The option through which the user, and then the compiler role, chooses the rewriter's level.
 pub const LEVEL_OPTION: &str = "-flfi-level=";
@@ -22,9 +21,23 @@ struct Request<'a> {
     input: Option<&'a OsStr>,
     output: Option<&'a OsStr>,
     level: Level,
+    wants_version: bool,
     /// Flags for llvm-mc that bear on macros and conditionals.
     expansion_flags: Vec<OsString>,
     object_flags: Vec<OsString>,
+}
+
+fn changes_nothing(option: &str) -> bool {
+    let name = option.split('=').next().unwrap_or_default();
+    // A sandbox is always 64-bit and little-endian, and its stack is never executable.
+    matches!(option, "--64" | "-EL" | "-mabi=lp64" | "--noexecstack")
+        // llvm-mc takes the instructions of every processor.
+        || matches!(name, "-march" | "-mcpu" | "-mtune")
+        // These choose among encodings, or add padding that could split a guard.
+        || matches!(name, "-O" | "-O0" | "-O1" | "-O2" | "-Os" | "-msse2avx" | "-mrelax-relocations")
+        || name.starts_with("-malign-branch")
+        || name == "-mbranches-within-32B-boundaries"
+        || matches!(name, "-v" | "--warn" | "--nocompress-debug-sections" | "-mx86-used-note")
 }
 
 fn parse(arguments: &[OsString]) -> Result<Request<'_>, Failure> {
@@ -56,32 +69,30 @@ fn parse(arguments: &[OsString]) -> Result<Request<'_>, Failure> {
                 let flag = text.replace("-gdwarf-", "--dwarf-version=");
                 request.object_flags.push(flag.into());
             }
-            // A sandbox is always 64-bit and little-endian, and its stack is never executable.
-            "--64" | "-EL" | "--noexecstack" => {}
-            // llvm-mc takes the instructions of every processor.
-            _ if text.starts_with("-march=") || text.starts_with("-mcpu=") => {}
+            _ if text.starts_with("--gdwarf") => {
+                let version = text.trim_start_matches("--gdwarf").trim_start_matches('-');
+                let flags = ["-g".into(), format!("--dwarf-version={version}").into()];
+                request.object_flags.extend(flags);
+            }
+            "-L" | "--keep-locals" => request.object_flags.push("--save-temp-labels".into()),
+            "--version" => request.wants_version = true,
+            _ if changes_nothing(&text) => {}
             _ if text.starts_with('-') && text != "-" => {
                 return Err(format!("unsupported assembler option {text}").into());
             }
+            _ if request.input.is_some() => return Err("the assembler takes one input".into()),
             _ => request.input = Some(argument),
         }
     }
     Ok(request)
 }
 
-fn temporary_file(contents: &[u8]) -> Result<NamedTempFile, Failure> {
-    let write = || {
-        let mut file = NamedTempFile::new()?;
-        file.write_all(contents)?;
-        io::Result::Ok(file)
-    };
-    write().map_err(|error| format!("cannot write a temporary file: {error}").into())
-}
-
-/// Runs llvm-mc with `assembly` as its standard input, so that no temporary name gets into the result.
-fn run_llvm_mc(command: &mut Command, assembly: &[u8]) -> Result<(), Failure> {
-    let input = temporary_file(assembly)?.reopen();
-    tool::run(command.stdin(input.map_err(|error| error.to_string())?))
+/// A file with no name, so that none gets into the object, and none is left behind.
+fn standard_input(contents: &str) -> io::Result<File> {
+    let mut file = tempfile::tempfile()?;
+    file.write_all(contents.as_bytes())?;
+    file.rewind()?;
+    Ok(file)
 }
 
 fn for_llvm_mc(installation: &Installation, flags: &[OsString], assembly: String) -> String {
@@ -95,54 +106,35 @@ fn for_llvm_mc(installation: &Installation, flags: &[OsString], assembly: String
 }
 
 pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Failure> {
-    let target = installation.target;
     let request = parse(arguments)?;
+    let llvm_mc = LlvmMc {
+        architecture: installation.target.architecture,
+        flags: request.expansion_flags,
+    };
+    if request.wants_version {
+        return tool::run(llvm_mc.command().arg("--version"));
+    }
     let input = Path::new(request.input.unwrap_or("-".as_ref()));
     let file_name = input.display().to_string();
     let assembly = read_input(input).map_err(|error| format!("{file_name}: {error}"))?;
-    let llvm_mc = || {
-        let mut command = Command::new(LLVM_MC);
-        command.arg(format!("--triple={}", target.triple()));
-        command
-            .args(target.assembler_flags)
-            .args(&request.expansion_flags);
-        command
-    };
-
-    let mut options = Options {
-        architecture: target.architecture,
+    let options = Options {
+        architecture: llvm_mc.architecture,
         level: request.level,
         file_name: &file_name,
         line_markers: true,
+        llvm_mc: Some(&llvm_mc),
     };
-    let expanded_name;
-    let rewritten = match rewrite(&assembly, options) {
-        Err(error) if error.problem == Problem::NeedsExpansion => {
-            let expanded = temporary_file(&[])?;
-            let mut expand = llvm_mc();
-            expand
-                .args(["--preserve-comments", "-o"])
-                .arg(expanded.path());
-            // Without the marker, llvm-mc's errors would name its standard input.
-            let marker = format!("# 1 {file_name:?}\n");
-            run_llvm_mc(&mut expand, &[marker.as_bytes(), &assembly].concat())?;
-            // For a `.S` file, the input is a temporary file and the error knows the source.
-            expanded_name = format!("{} (with macros expanded)", error.file);
-            options.file_name = &expanded_name;
-            rewrite(
-                &read_input(expanded.path()).map_err(|error| error.to_string())?,
-                options,
-            )
-        }
-        result => result,
-    };
-    let rewritten = rewritten.map_err(|error| error.to_string())?;
+    let rewritten = rewrite(&assembly, options).map_err(|error| match error.problem {
+        Problem::Reported => Failure::AlreadyReported,
+        _ => error.to_string().into(),
+    })?;
     let rewritten = for_llvm_mc(installation, &request.object_flags, rewritten);
+    let input = standard_input(&rewritten)
+        .map_err(|error| format!("cannot write a temporary file: {error}"))?;
+    drop((assembly, rewritten));
 
-    let mut assemble = llvm_mc();
+    let mut assemble = llvm_mc.command();
     assemble.arg("--filetype=obj").args(&request.object_flags);
-    assemble
-        .arg("-o")
-        .arg(request.output.unwrap_or("a.out".as_ref()));
-    run_llvm_mc(&mut assemble, rewritten.as_bytes())
+    let output = request.output.unwrap_or("a.out".as_ref());
+    tool::run(assemble.arg("-o").arg(output).stdin(input))
 }

@@ -14,7 +14,6 @@ pub struct Target {
     pub guard_flags: fn() -> Vec<String>,
     /// For LLVM's code generator with guards, in Clang or in LLD.
     pub code_generator_flags: &'static [&'static str],
-    pub assembler_flags: &'static [&'static str],
     /// Respells guarded assembly so that llvm-mc makes the same object sooner.
     pub for_llvm_mc: fn(assembly: String) -> String,
     /// For LLD with guards.

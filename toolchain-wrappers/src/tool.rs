@@ -8,7 +8,6 @@ use std::path::Path;
 use std::process::{Command, Output, Stdio};
 
 pub const CLANG: &str = "clang-19";
-pub const LLVM_MC: &str = "llvm-mc-19";
 pub const LLD: &str = "ld.lld-19";
 
 /// The binary utilities that a compiler or a build system may look for beside `as` and `ld`. The

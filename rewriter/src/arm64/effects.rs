@@ -108,6 +108,8 @@ impl Instruction {
             (Operation::IndirectJump, _) => Control::Dispatches {
                 table: self.table.as_ref(),
             },
+            // People use it as a jump that is predicted differently.
+            (Operation::Return, _) if !self.reads(LINK) => Control::Dispatches { table: None },
             (Operation::Return, _) => Control::Leaves,
             (operation, target) if operation.is_call() => Control::Calls { target },
             _ => Control::Continues,

@@ -21,6 +21,10 @@ pub fn simplify(code: Code) -> Code {
                 ".cfi_negate_ra_state",
                 ".cfi_window_save",
                 ".cfi_b_key_frame",
+                // The assembler takes every instruction, and these would narrow that.
+                ".arch",
+                ".arch_extension",
+                ".cpu",
             ]
             .contains(&directive.name.as_str()) => {}
         Body::Instruction(instruction) => match descriptor.take() {

@@ -19,31 +19,32 @@ mod code;
 mod effects;
 mod far_branches;
 mod guards;
+mod id_registers;
 mod jump_tables;
 mod linking;
+mod machine;
 mod optimise;
 mod pointers;
 mod refusals;
 mod reserved;
 mod stack;
 mod syntax;
-mod text_data;
 mod trace;
 
 pub use syntax::RESERVED_NAMES;
 
-use crate::source::{self, Author, Body, Printer};
-use crate::{Error, Level, Options, flow};
+use crate::source::{Author, Body, Printer};
+use crate::{Error, Level, Options, flow, normalise};
 use code::Code;
 
 pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
-    let mut code: Code = source::parse(assembly, options.file_name)?;
+    let mut code: Code = normalise::read(assembly, options)?;
     refusals::check(&code)?;
     distrust_outlined_code(&mut code);
 
+    code = id_registers::emulate(code)?;
     code = linking::simplify(code);
     code = jump_tables::rewrite(code);
-    code = text_data::move_out(code);
     code = reserved::virtualize(code);
     code = flow::in_parts(code, |part, first| {
         guard(pointers::narrow(part, first), options.level)

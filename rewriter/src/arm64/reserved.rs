@@ -1,14 +1,14 @@
 //! Keeps the program's own values of the reserved registers in the thread block.
 //!
 //! Through a run of straight-line code, each has a stand-in: a dead register, or else one that the run
-//! does not name. `x30` joins them in a file that reads back data which it put there, since the guard
-//! of the real `x30` replaces the upper half.
+//! does not name. `x30` joins them where the program puts data there and reads all of it back, since the
+//! guard of the real `x30` replaces the upper half.
 
 use super::code::{Code, Output, Word, borrowable, make};
-use super::effects::{by_name, set_of};
+use super::effects::set_of;
 use super::syntax::*;
 use crate::flow::{Entry, Graph, Live, Registers};
-use crate::source::{Body, Role};
+use crate::source::{Author, Body, Role};
 
 struct StandIn {
     reserved: Gpr,
@@ -26,12 +26,13 @@ struct Run {
 }
 
 struct Analysis {
-    virtual_registers: Registers,
+    /// The registers that each statement needs stand-ins for.
+    virtual_registers: Vec<Registers>,
     liveness: Vec<Live>,
     /// Whether `x30` may hold data before each statement, rather than what a call left there.
     link_holds_data: Vec<bool>,
-    /// The statements after which `x30` holds what a call left there.
-    sets_link: Vec<bool>,
+    /// The statements after which `x30` holds what a call left there, and may be read as if it were data.
+    saves_link: Vec<bool>,
 }
 
 pub fn virtualize(code: Code) -> Code {
@@ -69,10 +70,7 @@ pub fn virtualize(code: Code) -> Code {
             }
             (body, _) => output.keep(body),
         }
-        if LINK.is_in(analysis.virtual_registers)
-            && analysis.sets_link[index]
-            && analysis.liveness[index].after & by_name(LINK.bit()) != 0
-        {
+        if analysis.saves_link[index] {
             output.push(make!("str", LINK.x(), Word::Virtual(position(LINK))));
         }
     })
@@ -82,7 +80,7 @@ fn position(gpr: Gpr) -> usize {
     (RESERVED.iter().position(|&it| it == gpr)).unwrap_or(RESERVED.len())
 }
 
-/// The statements after which `x30` holds a return address: calls, and the starts of functions.
+/// The statements at which `x30` may get a return address: calls, and the starts of functions.
 fn find_link_setters(graph: &Graph<Instruction>) -> Vec<bool> {
     let mut sets_link = vec![false; graph.statements.len()];
     let mut code_follows = false;
@@ -121,33 +119,69 @@ fn reads_whole_link(instruction: &Instruction) -> bool {
             || wholes > usize::from(replaces_whole && instruction.register(0) == Some(LINK.x())))
 }
 
+/// The statements after which `x30` holds a value that one of `readers` reads.
+fn find_link_sources(
+    graph: &Graph<Instruction>,
+    mut readers: Vec<usize>,
+    replaces_link: impl Fn(usize) -> bool,
+) -> Vec<bool> {
+    let mut is_read = vec![false; graph.nodes.len()];
+    while let Some(index) = readers.pop() {
+        for &before in &graph.nodes[index].predecessors {
+            let is_new = !std::mem::replace(&mut is_read[before], true);
+            if is_new && !(before < graph.statements.len() && replaces_link(before)) {
+                readers.push(before);
+            }
+        }
+    }
+    is_read
+}
+
 impl Analysis {
     /// None if the code needs no stand-in.
     fn of(code: &Code) -> Option<Analysis> {
         let graph = Graph::new(code);
         let sets_link = find_link_setters(&graph);
+        // A person may run on or jump into a function with data in `x30`.
+        let ends_data = |index: usize| {
+            sets_link[index] && !(code[index].is_label() && code[index].author == Author::Person)
+        };
+        let writes_link =
+            |index: usize| code[index].instruction().is_some_and(|it| it.writes(LINK));
         let link_holds_data = graph.carry_forward(
             true,
             |_| Some(false),
-            |index, holds_data| {
-                let writes = code[index].instruction().is_some_and(|it| it.writes(LINK));
-                !sets_link[index] && (holds_data || writes)
-            },
+            |index, holds_data| !ends_data(index) && (holds_data || writes_link(index)),
         );
-        let mut virtual_registers = 0;
-        for (statement, &holds_data) in code.iter().zip(&link_holds_data) {
-            if let Some(instruction) = statement.instruction() {
-                virtual_registers |= set_of(instruction.gprs().filter(|gpr| gpr.is_reserved()));
-                if holds_data && reads_whole_link(instruction) {
-                    virtual_registers |= LINK.bit();
-                }
-            }
-        }
-        (virtual_registers != 0).then(|| Analysis {
+        let reads_data = |&index: &usize| {
+            link_holds_data[index] && code[index].instruction().is_some_and(reads_whole_link)
+        };
+        let readers = (0..code.len()).filter(reads_data).collect();
+        let link_is_read =
+            find_link_sources(&graph, readers, |at| ends_data(at) || writes_link(at));
+
+        let needed_at = |index: usize| {
+            let named = code[index]
+                .instruction()
+                .into_iter()
+                .flat_map(Instruction::gprs);
+            let needs_link = reads_data(&index) || (link_is_read[index] && writes_link(index));
+            set_of(
+                named
+                    .filter(|gpr| gpr.is_reserved())
+                    .chain(needs_link.then_some(LINK)),
+            )
+        };
+        let saves_link = |index: usize| {
+            link_is_read[index] && sets_link[index] && (ends_data(index) || !link_holds_data[index])
+        };
+        let virtual_registers: Vec<_> = (0..code.len()).map(needed_at).collect();
+        let saves_link = (0..code.len()).map(saves_link).collect();
+        (virtual_registers.iter().any(|&needed| needed != 0)).then(|| Analysis {
             virtual_registers,
             liveness: graph.liveness(),
             link_holds_data,
-            sets_link,
+            saves_link,
         })
     }
 
@@ -166,13 +200,11 @@ impl Analysis {
 
     fn run_from(&self, code: &Code, first: usize) -> Option<Run> {
         let start = code[first].instruction()?;
-        if set_of(start.gprs()) & self.virtual_registers == 0
-            || start.operation.is_indirect_branch()
-        {
+        if self.virtual_registers[first] == 0 || start.operation.is_indirect_branch() {
             return None;
         }
         let needs_pairs = |instruction: &Instruction| instruction.mnemonic.starts_with("casp");
-        let (mut last, mut named, mut named_so_far) = (first, 0, 0);
+        let (mut last, mut named, mut named_so_far, mut needed) = (first, 0, 0, 0);
         for (index, statement) in code.iter().enumerate().skip(first) {
             let Some(instruction) = statement.instruction() else {
                 match statement.role() {
@@ -182,12 +214,13 @@ impl Analysis {
             };
             let operation = instruction.operation;
             named_so_far |= set_of(instruction.gprs());
-            let wanted = (named_so_far & self.virtual_registers).count_ones() as usize;
+            let wanted = (needed | self.virtual_registers[index]).count_ones() as usize;
             let stands_alone = operation.is_branch() || needs_pairs(instruction);
             if index > first && (stands_alone || borrowable(named_so_far).count() < wanted) {
                 break;
             }
-            if set_of(instruction.gprs()) & self.virtual_registers != 0 {
+            if self.virtual_registers[index] != 0 {
+                needed |= self.virtual_registers[index];
                 (last, named) = (index, named_so_far);
             }
             if stands_alone {
@@ -198,7 +231,7 @@ impl Analysis {
         let live = self.liveness[first].before | self.liveness[last].after;
         let mut taken = named;
         let mut stand_ins: Vec<StandIn> = Vec::new();
-        for reserved in Gpr::all_in(named & self.virtual_registers) {
+        for reserved in Gpr::all_in(needed) {
             let register = if needs_pairs(start) {
                 stand_in_for_pair(reserved, &stand_ins, taken)
             } else {

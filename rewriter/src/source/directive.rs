@@ -1,9 +1,10 @@
 //! Directives pass through unchanged. Their role says what the analyses must make of them.
 
-use super::expression::{lower_case, operands};
+use super::expression::{Expression, lower_case, operands, split_operands, split_symbol, unquoted};
 use crate::Problem;
 use compact_str::CompactString;
 use std::fmt;
+use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -45,7 +46,7 @@ impl Directive {
                 return Err(Problem::NeedsExpansion);
             }
             conditional if conditional.starts_with(".if") => return Err(Problem::NeedsExpansion),
-            ".set" | ".equ" | ".equiv" if names_a_register(arguments) => {
+            ".set" | ".equ" | ".equiv" | ".eqv" if names_a_register(arguments) => {
                 return Err(Problem::NeedsExpansion);
             }
             ".code16" | ".code16gcc" | ".code32" => {
@@ -53,18 +54,21 @@ impl Directive {
             }
             ".text" | ".data" | ".bss" | ".section" | ".pushsection" | ".popsection"
             | ".previous" | ".subsection" => Role::Section,
-            ".type" if arguments.ends_with("function") => Role::FunctionType,
+            ".type" if matches!(symbol_type(arguments), "function" | "STT_FUNC") => {
+                Role::FunctionType
+            }
             ".size" => Role::Size,
             ".cfi_startproc" => Role::FrameStart,
             ".cfi_endproc" => Role::FrameEnd,
             frame if frame.starts_with(".cfi_") => Role::Frame,
             ".align" | ".p2align" | ".balign" => Role::Alignment,
-            ".globl" | ".global" | ".weak" | ".set" | ".equ" | ".equiv" => Role::Symbol,
+            ".globl" | ".global" | ".weak" | ".set" | ".equ" | ".equiv" | ".eqv" => Role::Symbol,
             ".loc" | ".file" | ".ident" | ".type" | ".local" | ".hidden" | ".protected"
             | ".internal" | ".comm" | ".addrsig" | ".addrsig_sym" | ".arch" | ".arch_extension"
-            | ".cpu" | ".variant_pcs" | ".ltorg" | ".pool" | ".extern" => Role::Annotation,
+            | ".cpu" | ".variant_pcs" | ".ltorg" | ".pool" | ".extern" | ".lcomm"
+            | ".att_syntax" | ".code64" => Role::Annotation,
             ".quad" | ".8byte" | ".xword" | ".long" | ".4byte" | ".int" | ".word" | ".short"
-            | ".hword" | ".2byte" | ".byte" => Role::Words,
+            | ".hword" | ".2byte" | ".byte" | ".value" | ".dword" => Role::Words,
             _ => Role::Opaque,
         };
         let arguments = arguments.into();
@@ -73,6 +77,19 @@ impl Directive {
             arguments,
             role,
         })
+    }
+
+    /// Lines that no pass needs to read.
+    pub fn verbatim(lines: String) -> Self {
+        Directive {
+            name: "".into(),
+            arguments: lines.into(),
+            role: Role::Annotation,
+        }
+    }
+
+    pub fn is_verbatim(&self) -> bool {
+        self.name.is_empty()
     }
 
     pub fn argument(&self, index: usize) -> Option<&str> {
@@ -84,12 +101,45 @@ impl Directive {
     }
 
     pub fn function_name(&self) -> Option<&str> {
-        (self.role == Role::FunctionType).then(|| self.argument(0))?
+        (self.role == Role::FunctionType).then(|| split_symbol(&self.arguments).0)
     }
 
-    /// GCC does not count: with `-fipa-ra`, its default, it keeps values in `%r11` across calls.
+    pub fn indirect_function_name(&self) -> Option<&str> {
+        let is_indirect = self.name == ".type"
+            && matches!(
+                symbol_type(&self.arguments),
+                "gnu_indirect_function" | "STT_GNU_IFUNC"
+            );
+        is_indirect.then(|| split_symbol(&self.arguments).0)
+    }
+
+    /// Whether this gives a symbol a value.
+    pub fn assigns(&self) -> bool {
+        matches!(self.name.as_str(), ".set" | ".equ" | ".equiv" | ".eqv")
+    }
+
+    /// Makes an alignment pad with whatever suits its section, if it would pad with zeros.
+    pub fn drop_zero_fill(&mut self) {
+        let mut arguments = split_operands(&self.arguments);
+        if arguments
+            .get(1)
+            .is_some_and(|fill| !fill.is_empty() && Expression::new(fill).integer() == Some(0))
+        {
+            arguments[1] = "";
+            self.arguments = arguments.join(",").trim_end_matches(',').into();
+        }
+    }
+
+    /// GCC counts only where `-frecord-gcc-switches` shows `-fno-ipa-ra`. By default it keeps values
+    /// across calls in registers that the calling convention does not preserve.
     pub fn names_a_compiler(&self) -> bool {
-        self.name == ".ident" && self.arguments.contains("clang version")
+        match self.name.as_str() {
+            ".ident" => self.arguments.contains("clang version"),
+            ".string" => {
+                self.arguments.starts_with("\"GNU C") && self.arguments.contains(" -fno-ipa-ra")
+            }
+            _ => false,
+        }
     }
 
     /// The file number and the line of a `.loc`.
@@ -98,12 +148,31 @@ impl Directive {
         (self.name == ".loc").then(|| words.next().zip(words.next()))?
     }
 
+    /// Where `md5 0x…` is among the arguments of a `.file`.
+    pub fn checksum(&self) -> Option<Range<usize>> {
+        const KEYWORD: &str = "md5 ";
+        let mut places = unquoted(&self.arguments).map(|(at, _)| at);
+        let start =
+            places.find(|&at| self.arguments.as_bytes()[at..].starts_with(KEYWORD.as_bytes()))?;
+        let number = split_symbol(&self.arguments[start + KEYWORD.len()..]).0;
+        Some(start..start + KEYWORD.len() + number.len())
+    }
+
     /// The name in a `.file` that has this number, or no number.
     pub fn file_name(&self, number: Option<&str>) -> Option<&str> {
-        let (found, _) = self.arguments.split_once('"')?;
+        let (found, rest) = self.arguments.split_once('"')?;
         let matches = self.name == ".file" && found.trim() == number.unwrap_or("");
-        matches.then(|| self.arguments.rsplit('"').nth(1))?
+        // A directory may come before the name, and a checksum and the source after it.
+        matches.then(|| match rest.splitn(4, '"').collect::<Vec<_>>()[..] {
+            [_, between, name, _] if between.trim().is_empty() => name,
+            ref parts => parts[0],
+        })
     }
+}
+
+/// The last word of a `.type`, which has many spellings.
+fn symbol_type(arguments: &str) -> &str {
+    (split_symbol(arguments).1).trim_matches([' ', '\t', ',', '@', '%', '#', '"'])
 }
 
 fn names_a_register(assignment: &str) -> bool {

@@ -24,6 +24,7 @@ impl Expression {
         let magnitude = match digits.as_bytes() {
             [] => 0,
             [b'0', b'x' | b'X', ..] => u64::from_str_radix(&digits[2..], 16).ok()?,
+            [b'0', b'b' | b'B', ..] => u64::from_str_radix(&digits[2..], 2).ok()?,
             [b'0', ..] => u64::from_str_radix(digits, 8).ok()?,
             _ => digits.parse().ok()?,
         };
@@ -43,17 +44,7 @@ impl Expression {
 
     /// Every word that could be a symbol.
     pub fn symbols(&self) -> impl Iterator<Item = &str> {
-        let mut rest = self.0.as_str();
-        std::iter::from_fn(move || {
-            loop {
-                let (symbol, after) = split_symbol(rest);
-                if !symbol.is_empty() {
-                    rest = after;
-                    return Some(symbol);
-                }
-                rest = &rest[rest.chars().next()?.len_utf8()..];
-            }
-        })
+        symbols(&self.0)
     }
 
     /// Splits `symbol@MODIFIER` into the symbol and the modifier in lower case.
@@ -74,6 +65,20 @@ impl fmt::Display for Expression {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.write_str(&self.0)
     }
+}
+
+/// Every word that could be a symbol.
+pub fn symbols(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        loop {
+            let (symbol, after) = split_symbol(text);
+            if !symbol.is_empty() {
+                text = after;
+                return Some(symbol);
+            }
+            text = text.get(1..)?;
+        }
+    })
 }
 
 /// Splits off the symbol, quoted or not, that `text` starts with. It is empty if there is none.

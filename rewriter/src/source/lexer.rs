@@ -2,6 +2,7 @@
 
 use super::expression::literal_length;
 use super::{Author, Location};
+use crate::Problem;
 use std::borrow::Cow;
 
 #[derive(Clone, Copy)]
@@ -15,7 +16,7 @@ pub struct Piece<'a> {
     pub text: Cow<'a, str>,
     pub location: Location,
     pub author: Author,
-    pub unterminated: Option<&'static str>,
+    pub problem: Option<Problem>,
 }
 
 pub struct Lexer<'a> {
@@ -130,7 +131,7 @@ impl<'a> Lexer<'a> {
             },
             location,
             author,
-            unterminated,
+            problem: unterminated.map(|what| Problem::Syntax(format!("{what} is never closed"))),
         }
     }
 }
@@ -148,7 +149,7 @@ impl<'a> Iterator for Lexer<'a> {
     fn next(&mut self) -> Option<Piece<'a>> {
         while !self.rest.is_empty() {
             let piece = self.read_piece();
-            if !piece.text.is_empty() || piece.unterminated.is_some() {
+            if !piece.text.is_empty() || piece.problem.is_some() {
                 return Some(piece);
             }
         }

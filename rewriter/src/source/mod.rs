@@ -1,19 +1,24 @@
 //! GNU assembly as typed statements. Each architecture supplies the type of its instructions.
 
 mod directive;
+mod expansion;
 mod expression;
 mod lexer;
 mod printer;
 mod sections;
 
 pub use directive::{Directive, Role};
-pub use expression::{Expression, lower_case, operands, split_operands, unquoted};
+pub use expansion::parse_expanded;
+pub use expression::{Expression, lower_case, operands, split_operands, symbols, unquoted};
 pub use lexer::Dialect;
 pub use printer::Printer;
 pub use sections::{Section, Sections};
 
+use crate::flow::is_local;
 use crate::{Error, Problem};
+use lexer::{Lexer, Piece};
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -70,6 +75,17 @@ impl<I> Statement<I> {
         }
     }
 
+    pub fn label(&self) -> Option<&str> {
+        match &self.body {
+            Body::Label(name) => Some(name),
+            _ => None,
+        }
+    }
+
+    pub fn is_label(&self) -> bool {
+        self.label().is_some()
+    }
+
     /// Whether the instructions on either side of this label or directive surely follow each other.
     pub fn lets_code_run_on(&self) -> bool {
         use Role::*;
@@ -85,29 +101,87 @@ impl<I> Statement<I> {
 }
 
 pub fn parse<I: Syntax>(bytes: &[u8], file_name: &str) -> Result<Vec<Statement<I>>, Error> {
-    // Comments may be in any encoding: old files have Latin-1 names, and Clang copies paths there.
-    let text = String::from_utf8_lossy(bytes);
-    let is_damaged =
-        |piece: &str| matches!(text, Cow::Owned(_)) && piece.contains(char::REPLACEMENT_CHARACTER);
+    parse_pieces(pieces_of(&decode(bytes), file_name, I::DIALECT))
+}
 
+/// Comments may be in any encoding: old files have Latin-1 names, and Clang copies paths there.
+fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    // The strict check is several times as fast.
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
+#[expect(clippy::ptr_arg, reason = "the text is owned only if it was damaged")]
+fn pieces_of<'a>(
+    text: &'a Cow<str>,
+    file_name: &str,
+    dialect: Dialect,
+) -> impl Iterator<Item = Piece<'a>> + use<'a> {
+    let is_damaged = matches!(text, Cow::Owned(_));
+    Lexer::new(text, file_name, dialect).map(move |mut piece| {
+        if is_damaged && piece.text.contains(char::REPLACEMENT_CHARACTER) {
+            piece.problem = Some(Problem::NotUtf8);
+        }
+        piece
+    })
+}
+
+/// Whether this, in a section of debug information, can be copied unread.
+fn is_plain_data(piece: &Piece) -> bool {
+    let (name, rest) = expression::split_symbol(&piece.text);
+    piece.problem.is_none()
+        && match name {
+            ".byte" | ".short" | ".hword" | ".value" | ".2byte" | ".long" | ".word" | ".4byte"
+            | ".quad" | ".xword" | ".8byte" | ".uleb128" | ".sleb128" | ".ascii" | ".asciz"
+            | ".string" => true,
+            _ => name.starts_with(".L") && rest == ":",
+        }
+}
+
+fn parse_pieces<'a, I: Syntax>(
+    pieces: impl Iterator<Item = Piece<'a>>,
+) -> Result<Vec<Statement<I>>, Error> {
+    let mut pieces = pieces.peekable();
     let mut statements = Vec::new();
-    for piece in lexer::Lexer::new(&text, file_name, I::DIALECT) {
-        let add = |body| {
+    let mut sections = Sections::default();
+    while let Some(piece) = pieces.next() {
+        // Debug information can be most of a file, and bears on no guard.
+        let is_copied = sections.current.is_debug_information() && is_plain_data(&piece);
+        let mut add = |body| {
+            if let Body::Directive(
+                it @ Directive {
+                    role: Role::Section,
+                    ..
+                },
+            ) = &body
+            {
+                sections.apply(it);
+            }
             statements.push(Statement {
                 body,
                 location: piece.location.clone(),
                 author: piece.author,
             })
         };
-        let outcome = match piece.unterminated {
-            _ if is_damaged(&piece.text) => Err(Problem::NotUtf8),
-            Some(what) => Err(Problem::Syntax(format!("{what} is never closed"))),
-            None => parse_piece(&piece.text, add),
-        };
-        outcome
-            .map_err(|problem| error_after(&statements, &piece.location, &piece.text, problem))?;
+        if is_copied {
+            let mut lines = piece.text.to_string();
+            while let Some(next) = pieces.next_if(is_plain_data) {
+                lines.extend(["\n", &next.text]);
+            }
+            add(Body::Directive(Directive::verbatim(lines)));
+        } else if let Some(problem) = piece
+            .problem
+            .or_else(|| parse_piece(&piece.text, add).err())
+        {
+            return Err(error_after(
+                &statements,
+                &piece.location,
+                &piece.text,
+                problem,
+            ));
+        }
     }
 
+    settle_checksums(&mut statements);
     let mut directives = statements.iter().filter_map(Statement::directive);
     if !directives.any(Directive::names_a_compiler) {
         for statement in &mut statements {
@@ -115,6 +189,24 @@ pub fn parse<I: Syntax>(bytes: &[u8], file_name: &str) -> Result<Vec<Statement<I
         }
     }
     Ok(statements)
+}
+
+/// An object has a checksum for every source file or for none. Clang's output may have only some,
+/// and llvm-mc would warn.
+fn settle_checksums<I>(statements: &mut [Statement<I>]) {
+    let mut files: Vec<_> = (statements.iter_mut())
+        .filter_map(|statement| match &mut statement.body {
+            Body::Directive(it) if it.name == ".file" && !it.arguments.starts_with('"') => Some(it),
+            _ => None,
+        })
+        .collect();
+    if files.iter().any(|file| file.checksum().is_none()) {
+        for file in &mut files {
+            if let Some(checksum) = file.checksum() {
+                file.arguments.replace_range(checksum, "");
+            }
+        }
+    }
 }
 
 /// Parses any labels, then the directive or instruction that follows them.
@@ -142,17 +234,38 @@ fn parse_piece<I: Syntax>(mut text: &str, mut add: impl FnMut(Body<I>)) -> Resul
     Ok(())
 }
 
+/// Describes a problem with the statement at `index`.
+pub fn error_at<I: Display>(code: &[Statement<I>], index: usize, problem: Problem) -> Error {
+    let text = match &code[index].body {
+        Body::Label(name) => name.clone(),
+        Body::Directive(directive) => directive.to_string(),
+        Body::Instruction(instruction) => instruction.to_string(),
+    };
+    error_after(&code[..index], &code[index].location, &text, problem)
+}
+
+/// The function that the last of these statements is in. People often give no `.type`.
+fn function_at_end<I>(statements: &[Statement<I>]) -> Option<&str> {
+    let directives = statements.iter().filter_map(Statement::directive);
+    let declared: HashSet<&str> = directives
+        .filter(|it| matches!(it.role, Role::FunctionType | Role::Symbol))
+        .flat_map(|it| symbols(&it.arguments))
+        .collect();
+    let ends_function = |it: &Statement<I>| it.role() == Some(Role::Size);
+    let labels = statements.iter().rev().take_while(|it| !ends_function(it));
+    let mut names = (labels.filter_map(Statement::label)).filter(|name| !is_local(name));
+    (names.clone().find(|name| declared.contains(name))).or(names.next())
+}
+
 /// Describes a problem with `statement`, which follows `earlier`.
-pub fn error_after<I>(
+fn error_after<I>(
     earlier: &[Statement<I>],
     location: &Location,
     statement: &str,
     problem: Problem,
 ) -> Error {
     let backwards = || earlier.iter().rev().filter_map(Statement::directive);
-    let function = backwards()
-        .find(|directive| matches!(directive.role, Role::FunctionType | Role::Size))
-        .and_then(Directive::function_name);
+    let function = function_at_end(earlier);
     let source = backwards()
         .find_map(Directive::source_line)
         .and_then(|(number, line)| {

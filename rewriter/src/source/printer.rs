@@ -70,6 +70,13 @@ impl Printer {
         let _ = write!(self.text, "\t{statement}");
     }
 
+    /// Prints whole lines, whose place in the input does not matter.
+    pub fn verbatim(&mut self, lines: &str) {
+        self.end_line();
+        self.text += lines;
+        self.printed = None;
+    }
+
     pub fn label(&mut self, name: &str) {
         self.start_statement();
         self.text.extend([name, ":"]);
@@ -78,6 +85,7 @@ impl Printer {
     pub fn body(&mut self, body: &Body<impl Display>) {
         match body {
             Body::Label(name) => self.label(name),
+            Body::Directive(it) if it.is_verbatim() => self.verbatim(&it.arguments),
             Body::Directive(directive) => self.statement(directive),
             Body::Instruction(instruction) => self.statement(instruction),
         }

@@ -15,15 +15,16 @@
 
 mod effects;
 mod guards;
+mod machine;
 mod probes;
 mod syntax;
 
 use crate::source::{self, Body, Printer, Role};
-use crate::{Error, Options, flow};
+use crate::{Error, Options, flow, normalise};
 use guards::Site;
 
 pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
-    let statements = syntax::join_prefixes(source::parse(assembly, options.file_name)?);
+    let statements = syntax::join_prefixes(normalise::read(assembly, options)?);
     let liveness = flow::liveness(&statements);
     let mut printer = Printer::new(options.line_markers);
     let mut in_frame = false;
@@ -46,7 +47,7 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
                     Role::FrameEnd => in_frame = false,
                     _ => {}
                 }
-                printer.statement(directive);
+                printer.body(&statement.body);
             }
             Body::Instruction(instruction) if probes::is_adjustment(instruction) => {
                 printer.statement(instruction);
@@ -54,10 +55,8 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
             }
             Body::Instruction(instruction) => {
                 let site = Site::new(&mut printer, instruction, live, in_frame);
-                site.guard(instruction.clone()).map_err(|problem| {
-                    let (earlier, text) = (&statements[..index], instruction.to_string());
-                    source::error_after(earlier, &statement.location, &text, problem)
-                })?;
+                site.guard(instruction.clone())
+                    .map_err(|problem| source::error_at(&statements, index, problem))?;
             }
         }
     }

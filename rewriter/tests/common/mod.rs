@@ -6,6 +6,7 @@ pub fn rewrite(architecture: Architecture, level: Level, assembly: &[u8]) -> Res
         level,
         file_name: "in.s",
         line_markers: false,
+        llvm_mc: None,
     };
     lfi_rewriter::rewrite(assembly, options)
 }

@@ -12,6 +12,9 @@ refuses() {
     [[ ! -e inline.o ]] || fail "an object was written"
 }
 refuses 'ptrue p0.b' 'SVE is not supported'
+refuses '.inst 0x2518e3e0' 'SVE is not supported'
+refuses '.inst 0xffffffff' 'not whole instructions'
+refuses '.inst 0x14000002' 'guards change the distances'
 refuses 'smstart' 'SME is not supported'
 refuses 'adr x0, 1f; add x0, x0, x1, lsl #3; br x0; 1: nop' 'guards change the distances'
 
@@ -24,7 +27,7 @@ for extension in sve sme; do
     expect_text stderr "cannot run ${extension^^}"
 done
 
-# The rewriter cannot read instructions that are written as numbers, but the link verifies them.
-echo 'int main(void) { __asm__(".inst 0xd4000001"); }' >number.c
+# The rewriter cannot read instructions that are written as filler, but the link verifies them.
+echo 'int main(void) { __asm__(".fill 1, 4, 0xd4000001"); }' >number.c
 expect_status 1 lfi-clang number.c -o number
 expect_text stderr "in main+"

@@ -25,7 +25,7 @@ expect_status 1 lfi-clang -c repeated.s
 expect_text stderr "repeated.s:4:"
 printf '.rept 2\nnop\n.endr\nsysenter\n' >repeated.S
 expect_status 1 lfi-clang -c repeated.S
-expect_text stderr "repeated.S (with macros expanded):"
+expect_text stderr "repeated.S:4: sysenter"
 
 echo 'earlier' >out.s
 echo 'sysenter' >in.s
@@ -35,8 +35,8 @@ expect_equal "$(cat out.s)" earlier
 expect_status 1 lfi-rewrite in.s -o new.s
 [[ ! -e new.s ]] || fail "an output was written"
 
-# The rewriter cannot read instructions that are written as bytes, but the link verifies them.
-echo 'int main(void) { __asm__(".byte 0x0f, 0x05"); }' >bytes.c
+# The rewriter cannot read instructions that are written as filler, but the link verifies them.
+echo 'int main(void) { __asm__(".fill 1, 2, 0x050f"); }' >bytes.c
 expect_status 1 lfi-clang bytes.c -o bytes
 expect_text stderr "in main+"
 [[ ! -e bytes ]] || fail "an executable was left"

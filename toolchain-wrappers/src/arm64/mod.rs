@@ -17,8 +17,6 @@ pub const TARGET: Target = Target {
         // A stepped pointer can stay guarded, while an index costs an add on each trip.
         "-lsr-preferred-addressing-mode=postindexed",
     ],
-    // Clang's output does not name its processor. What may run is for the verifier to say.
-    assembler_flags: &["--mattr=+all"],
     for_llvm_mc: |assembly| encoding::encode_slow_instructions(&assembly),
     linker_flags: &[
         // Relaxation turns `adrp` with an `add` or a GOT load into `adr`, a real address.

@@ -9,8 +9,6 @@ pub const TARGET: Target = Target {
     default_flags: &[],
     guard_flags: Vec::new,
     code_generator_flags: &[],
-    // A relaxed GOT load would yield a real address, not an offset.
-    assembler_flags: &["--x86-relax-relocations=false"],
     for_llvm_mc: |assembly| assembly,
     linker_flags: &[],
     conflict_with_guards,

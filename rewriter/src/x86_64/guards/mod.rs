@@ -79,6 +79,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn guard(mut self, mut instruction: Instruction) -> Result<(), Problem> {
+        instruction.drop_padding();
         check(&instruction)?;
         // `lea` ignores a segment, and the verifier refuses one. GNU as pads with such instructions.
         if instruction.operation == Operation::LoadAddress
@@ -176,9 +177,7 @@ fn check(instruction: &Instruction) -> Result<(), Problem> {
         String { .. } if operands.iter().filter_map(Operand::memory).any(uses_fs) => {
             refuse("a string instruction cannot use a segment")
         }
-        _ if operands.iter().any(counts_bytes_of_code) => {
-            refuse("guards change the distances between instructions (use a label, with no offset)")
-        }
+        _ if operands.iter().any(counts_bytes_of_code) => Err(Problem::COUNTS_BYTES),
         operation if operation.has_target() && operands.len() != 1 => {
             Err(Problem::Syntax("a branch takes one operand".into()))
         }

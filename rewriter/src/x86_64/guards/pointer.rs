@@ -21,6 +21,11 @@ impl Site<'_> {
             Instruction::new(mnemonic, vec![source, destination.long().into()])
         };
         *instruction = match (instruction.operation, source) {
+            // Debuggers know a prologue by the bytes of this very instruction.
+            (Operation::Move, source) if source.gpr() == Some(RSP) && destination == RBP => {
+                self.printer.statement(&*instruction);
+                narrow("movl", RBP.long().into())
+            }
             (Operation::Move, source) if source.gpr() == Some(RSP) => {
                 narrow("movl", RSP.long().into())
             }

@@ -73,6 +73,21 @@ impl Instruction {
         })
     }
 
+    /// Drops the prefixes that change nothing. People add them for length, and the verifier refuses them.
+    pub fn drop_padding(&mut self) {
+        use Operation::*;
+        let has_address =
+            self.memory().is_some() || matches!(self.operation, String { .. } | ShortJumpIf);
+        self.prefixes.retain(|prefix| match prefix {
+            Prefix::AddressSize => has_address,
+            _ => {
+                self.operation != Nop
+                    || !self.operands.is_empty()
+                    || matches!(prefix, Prefix::Kept(_))
+            }
+        });
+    }
+
     pub fn registers(&self) -> impl Iterator<Item = &Register> {
         self.operands.iter().flat_map(Operand::registers)
     }

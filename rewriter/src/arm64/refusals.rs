@@ -1,7 +1,5 @@
 //! Refuses, at its line in the source, what no guard can handle.
 
-mod distances;
-
 use super::syntax::*;
 use crate::source::{self, Expression, Statement};
 use crate::{Error, Problem};
@@ -9,31 +7,28 @@ use crate::{Error, Problem};
 const MOST_OPERANDS: usize = 6;
 
 pub fn check(code: &[Statement<Instruction>]) -> Result<(), Error> {
-    let count = distances::find_count(code);
     for (index, statement) in code.iter().enumerate() {
-        if let Some(instruction) = statement.instruction()
-            && let Some(problem) = problem_with(instruction, count == Some(index))
-        {
-            let (earlier, text) = (&code[..index], instruction.to_string());
-            return Err(source::error_after(
-                earlier,
-                &statement.location,
-                &text,
-                problem,
-            ));
+        if let Some(problem) = statement.instruction().and_then(problem_with) {
+            return Err(source::error_at(code, index, problem));
         }
     }
     Ok(())
 }
 
-fn problem_with(instruction: &Instruction, counts_bytes: bool) -> Option<Problem> {
-    let unconfinable = forbidden(instruction).or_else(|| {
-        counts_bytes.then_some(
-            "guards change the distances between instructions (use a label, with no offset)",
-        )
-    });
-    (unconfinable.map(Problem::Unconfinable))
+fn problem_with(instruction: &Instruction) -> Option<Problem> {
+    (forbidden(instruction).map(Problem::Unconfinable))
+        .or_else(|| has_counted_target(instruction).then_some(Problem::COUNTS_BYTES))
         .or_else(|| malformed(instruction).map(|reason| Problem::Syntax(reason.into())))
+}
+
+fn has_counted_target(instruction: &Instruction) -> bool {
+    let Some(target) = instruction.target() else {
+        return false;
+    };
+    let name = target.as_str().trim_start_matches('#');
+    let is_distance = Expression::new(name).integer().is_some();
+    let from_here = target.has_offset() && target.symbols().any(|symbol| symbol == ".");
+    is_distance || from_here || (instruction.operation.is_branch() && target.has_offset())
 }
 
 fn malformed(instruction: &Instruction) -> Option<&'static str> {
@@ -89,6 +84,9 @@ fn forbidden(instruction: &Instruction) -> Option<&'static str> {
         _ if is_sve_on_gprs(mnemonic) || names_one_of(&["z", "p", "pn"]) => {
             "SVE is not supported in a sandbox"
         }
+        _ if is_memory_operation(mnemonic) => {
+            "the memory copy and set instructions (MOPS) cannot be guarded (call memcpy or memset)"
+        }
         "hvc" | "smc" | "eret" | "hlt" | "drps" | "at" | "tlbi" | "sys" | "sysl" => {
             "it is a privileged instruction"
         }
@@ -130,6 +128,13 @@ fn is_register_of(stems: &[&str], name: &Expression) -> bool {
             }
             _ => false,
         })
+}
+
+/// `cpyfp`, `setm` and their many kin, but not SVE's `cpy` or FlagM's `setf8`.
+fn is_memory_operation(mnemonic: &str) -> bool {
+    let stems = ["cpyf", "cpy", "setg", "set"].iter();
+    let mut stages = stems.filter_map(|stem| mnemonic.strip_prefix(stem));
+    stages.any(|stage| stage.starts_with(['p', 'm', 'e']))
 }
 
 fn is_sve_on_gprs(mnemonic: &str) -> bool {

@@ -1,0 +1,58 @@
+#!/usr/bin/env bash
+# lfi-gcc builds against the guest's libraries alone, and says what it cannot do.
+# shellcheck source=tests/common.sh
+source "$(dirname "$0")/../common.sh"
+
+mkdir 'dir ü' tmp
+export TMPDIR=$PWD/tmp
+printf '#include <limits.h>\n#include <stdio.h>\n#include <stdatomic.h>\n' >main.c
+printf 'int answer(void);\nint main(void) {\n    return answer();\n}\n' >>main.c
+echo 'static volatile int value = 42, *volatile at = &value; int answer(void) { return *at; }' >'dir ü/answer.c'
+
+expect_status 0 lfi-gcc -Wall -Wextra -Werror -O2 -g -MD -c main.c
+expect_equal "$(cat stderr)" ""
+expect_text main.d "lfi/$arch/full/usr/include/stdio.h"
+! grep ' /usr/include\|linux-gnu/include' main.d || fail "a header of the host's was read"
+expect_equal "$(llvm-addr2line-19 -s -e main.o 0)" main.c:6
+
+# Its objects mix with Clang's, and a shared library is an archive as it is there.
+lfi-gcc -shared -fPIC 'dir ü/answer.c' -o libanswer.so
+lfi-clang main.o -L. -lanswer -o mixed
+expect_status 42 lfi-run mixed
+lfi-gcc -r main.o -o partial.o
+lfi-gcc -g partial.o 'dir ü/answer.c' -lm -pthread -fuse-ld=bfd -Wl,--trace -o first >inputs 2>stderr
+! grep '^/usr/\|^/lib' inputs || fail "a library of the host's was linked"
+lfi-gcc -g partial.o 'dir ü/answer.c' -lm -pthread -o second
+cmp first second
+expect_status 42 lfi-run first
+expect_status 1 lfi-gcc main.o -lgomp
+expect_text stderr "unable to find library -lgomp"
+[[ $(lfi-gcc -print-file-name=libc.a) == */lfi/$arch/full/*/libc.a ]] || fail "libc.a is not the guest's"
+expect_equal "$(ls -A tmp)" ""
+
+# Only code from lfi-gcc is known to keep to the calling convention, which frees registers for guards.
+echo 'long call(long (*f)(long, long), long *p) { return f(p[2], p[3]) + 1; }' >call.c
+lfi-gcc -O2 -S call.c -o ours.s
+"$arch-linux-gnu-gcc" -O2 -S call.c -o plain.s
+if [[ $arch == x86_64 ]]; then
+    lfi-rewrite ours.s | { ! grep %fs; } || fail "lfi-gcc's code has the slow guards"
+    lfi-rewrite plain.s -o plain-guarded.s
+    expect_text plain-guarded.s "%r11, %fs:32"
+fi
+
+# refuses REASON COMMAND...
+refuses() {
+    expect_status 1 "${@:2}"
+    expect_text stderr "$1"
+}
+refuses "use lfi-clang" lfi-gcc -flto -c call.c
+lfi-gcc -flto -fno-lto main.c 'dir ü/answer.c'
+refuses "use lfi-clang++" "$arch-lfi-g++" -c call.c
+refuses "-fcall-saved-r11 is not supported" lfi-gcc -fcall-saved-r11 -c call.c
+echo 'void use(int (*)(void)); void f(int x) { int get(void) { return x; } use(get); }' >nested.c
+refuses "trampoline" lfi-gcc -c nested.c
+forbidden=$([[ $arch == x86_64 ]] && echo sysenter || echo eret)
+printf 'void f(void) {\n    __asm__("%s");\n}\n' "$forbidden" >inline.c
+refuses "inline.c:2: in f" lfi-gcc -c inline.c
+lfi-gcc -flfi-sandbox=none -c 'dir ü/answer.c' -o unguarded.o
+refuses "unguarded.o" lfi-gcc main.o unguarded.o
