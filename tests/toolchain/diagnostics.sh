@@ -39,6 +39,9 @@ like_clang
 # Clang adds a line of its own here, since the assembler is another program.
 expect_status 1 lfi-clang inline.c
 expect_text stderr "inline.c:2:19: error: "
+mkdir twin && cp warning.c twin/inline.c
+expect_status 1 lfi-clang inline.c twin/inline.c
+expect_equal "$(grep -c twin stderr)" 0
 expect_status 1 lfi-clang -c -xc - <inline.c
 expect_text stderr "<stdin> (as assembly):"
 

@@ -88,6 +88,7 @@ fn conflict_of_extension(extension: &str) -> Option<&'static str> {
 
 fn conflict_of_sanitizer(sanitizer: &str) -> Option<&'static str> {
     match sanitizer {
+        "kcfi" => Some("it puts data among the code"),
         "shadow-call-stack" => Some("the shadow call stack needs x18, which guards reserve"),
         _ if sanitizer.ends_with("hwaddress") || sanitizer.starts_with("memtag") => {
             Some("a guard would erase a pointer's tag")

@@ -11,6 +11,7 @@ use crate::installation::Installation;
 use crate::request::Request;
 use crate::tool::{self, CLANG, Failure, Report};
 use crate::{assembler, response_file};
+use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, IsTerminal};
@@ -83,14 +84,25 @@ fn has_effects(argument: &Argument) -> bool {
 }
 
 /// Writes a response file for each source: the command that checks it, which ends with its path.
+/// Where there can be no check, the file holds just a name.
 pub(super) fn record(clang: &Clang) -> Result<(), Failure> {
     let request = clang.request;
     let mut check = clang.command(request.arguments.iter().filter(|it| !has_effects(it)));
     check.args(["-fintegrated-as", "-w", "-c", "-o", "/dev/null", "-x"]);
-    let start = response_file::join(check.get_args());
+    let mut stems = HashSet::new();
     for source in of(request).filter(|source| source.kind == Kind::Compiled) {
-        let end = response_file::join([source.language, source.path.as_os_str()]);
-        (request.scratch).write(source.stem_with(".check"), &[&start[..], &end].concat())?;
+        let path = source.path.as_os_str();
+        // Two sources of one name give assembly of one name, and a pipe cannot be read again.
+        let record = if !stems.insert(source.stem().to_owned()) {
+            response_file::join(source.path.file_name())
+        } else if path == "-" {
+            response_file::join(["<stdin>"])
+        } else if source.path.is_file() {
+            response_file::join(check.get_args().chain([source.language, path]))
+        } else {
+            response_file::join([path])
+        };
+        request.scratch.write(source.stem_with(".check"), &record)?;
     }
     Ok(())
 }
@@ -132,21 +144,14 @@ pub(super) fn assemble_with(
     let Some(source) = check.last().map(Path::new) else {
         return assembler::run(installation, arguments);
     };
-    let is_standard_input = source.as_os_str() == "-";
-    let name = if is_standard_input {
-        Path::new("<stdin>")
-    } else {
-        source
-    };
-    let name = format!("{} (as assembly)", name.display());
+    let name = format!("{} (as assembly)", source.display());
     if let [.., flag, output, _] = arguments
         && flag == "-o"
     {
         prepare_output(output.as_ref())?;
     }
     let ours = generated::assemble(installation, arguments, input, &name)?;
-    // A pipe cannot be read again.
-    if ours.outcome.is_ok() || is_standard_input || !source.is_file() {
+    if ours.outcome.is_ok() || check.len() == 1 {
         return ours.show();
     }
 
