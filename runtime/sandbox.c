@@ -105,6 +105,13 @@ lfi_error *lfi_sandbox_set_stream(lfi_sandbox *sandbox, int stream, int host_des
     return NULL;
 }
 
+lfi_error *lfi_sandbox_set_umask(lfi_sandbox *sandbox, unsigned mask) {
+    if (sandbox->has_run)
+        return already_run();
+    sandbox->files.umask = mask & ACCESSPERMS;
+    return NULL;
+}
+
 lfi_error *lfi_sandbox_set_directory(lfi_sandbox *sandbox, const char *guest_path) {
     return sandbox->has_run ? already_run() : namespace_start_in(&sandbox->files, guest_path);
 }

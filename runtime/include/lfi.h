@@ -89,6 +89,10 @@ lfi_error *lfi_sandbox_set_stream(lfi_sandbox *sandbox, int stream, int host_des
 // Sets the guest's working directory, "/" by default. Outside every grant it is an empty directory.
 lfi_error *lfi_sandbox_set_directory(lfi_sandbox *sandbox, const char *guest_path);
 
+// Sets the guest's first umask, 022 by default. The guest can change it. The host's applies as
+// well.
+lfi_error *lfi_sandbox_set_umask(lfi_sandbox *sandbox, unsigned mask);
+
 typedef enum { LFI_READ_ONLY = 1, LFI_READ_WRITE } lfi_access;
 
 // Opens the directory `host_path` now, and shows it to the guest at `guest_path`, which may be
@@ -119,7 +123,8 @@ const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, l
 lfi_error *lfi_engine_reserve_slot_zero(lfi_engine *engine);
 
 // Before a run, gives the sandbox a copy of its text that perf will look up in /tmp/perf-PID.map,
-// and makes the lines for that file. The caller frees them. After a failure the sandbox may not run.
+// and makes the lines for that file. The caller frees them. After a failure the sandbox may not
+// run.
 lfi_error *lfi_sandbox_perf_map(lfi_sandbox *sandbox, char **result);
 
 #ifdef __cplusplus

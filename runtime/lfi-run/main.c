@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "demangle.h"
@@ -62,6 +63,9 @@ static void configure(lfi_sandbox *sandbox, const struct options *options,
     if (options->memory_text)
         check_option(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MEMORY, options->memory_bytes),
                      "--memory", options->memory_text);
+    mode_t mask = umask(0);
+    umask(mask);
+    check(lfi_sandbox_set_umask(sandbox, mask));
     if (working_directory)
         check(lfi_sandbox_set_directory(sandbox, working_directory));
     for (size_t i = 0; i < options->directory_count; i++) {

@@ -161,7 +161,7 @@ static void metadata(void) {
     SUCCEEDS(fsync(file));
     SUCCEEDS(stat("file", &status));
     CHECK(status.st_mode == (S_IFREG | 0604) && status.st_size == 3 && status.st_mtime == 2);
-    CHECK(umask(077) == 022 && mkdir("private", 0777) == 0);
+    CHECK(umask(077) == 002 && mkdir("private", 0777) == 0);
     CHECK(stat("private", &status) == 0 && (status.st_mode & 0777) == 0700);
     CHECK(!isatty(file));
 }
