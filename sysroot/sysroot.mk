@@ -82,3 +82,6 @@ $(sysroot_tidies): sysroot-tidy-%: $(call target_files,%)/full/.built | $(call p
 		clang-tidy-19 --quiet sysroot/{.,string,$$directory,$$directory/*}/*.c -- \
 		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -D_GNU_SOURCE -I sysroot/string/$$directory \
 		$(addprefix -isystem ,$(MIMALLOC)/include $(MIMALLOC)/src $(LLVM)/compiler-rt/lib/builtins)
+	@clang-tidy-19 --quiet --header-filter=sysroot/unwind/ sysroot/unwind/unwinder.cpp -- \
+		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -DGUARDED -D_LIBUNWIND_IS_NATIVE_ONLY \
+		-nostdinc++ -fno-access-control $(addprefix -isystem $(LLVM)/libunwind/,include src)

@@ -4,7 +4,8 @@
 cxx_toolchain = $(call lfi_toolchain,$(1)) $(addsuffix -cxx,$(call sysroots,$(1),full))
 cxx_baseline_toolchain = $(addsuffix -cxx,$(call sysroots,$(1),none))
 
-CXX_INPUTS := $(wildcard sysroot/cxx/*) sysroot/common.mk $(MUSL)/.fetched $(LLVM)/.fetched
+CXX_INPUTS := $(filter-out %/cxx.mk,$(wildcard sysroot/cxx/*)) sysroot/common.mk \
+	$(MUSL)/.fetched $(LLVM)/.fetched
 cxx_cache = $(BUILD)/sysroot/$(1)/assembly-cxx
 
 $(call cxx_cache,%)/.emptied: $(call clang_flags,%) $(CXX_INPUTS)
@@ -27,3 +28,9 @@ $(foreach arch,$(ARCHES),$(eval $(call cxx_rule,$(arch),none,$(CXX_INPUTS))) \
 
 $(call target_files,aarch64)/%-lse/.built-cxx: $(call target_files,aarch64)/%/.built-cxx
 	$(make_lse_libraries)
+
+.PHONY: cxx-tidy
+lint-c: cxx-tidy
+cxx-tidy: $(TARGET_FILES)/full/.built-cxx | $(call packages,clang-tidy-19)
+	@clang-tidy-19 --quiet tests/cxx/*.cpp -- -std=c++20 -stdlib=libc++ \
+		--target=$(HOST_ARCH)-linux-musl --sysroot=$(<D)

@@ -250,8 +250,8 @@ void types() {
 }
 
 void allocation() {
-    thrown_by<std::bad_alloc>([] { fill(operator new(one << 32), 1); });
-    assert(!operator new(one << 32, std::nothrow));
+    thrown_by<std::bad_alloc>([] { fill(operator new(one << 60), 1); });
+    assert(!operator new(one << 60, std::nothrow));
     void *aligned = operator new(100, std::align_val_t{8192});
     assert(reinterpret_cast<uintptr_t>(aligned) % 8192 == 0);
     operator delete(aligned, std::align_val_t{8192});

@@ -97,7 +97,8 @@ void files() {
 void one_thread() {
     std::once_flag once;
     std::atomic<int> calls;
-    error_from([&] { std::call_once(once, [] { throw std::system_error({}); }); });
+    auto refuse = [] { throw std::system_error(std::make_error_code(std::errc::io_error)); };
+    assert(error_from([&] { std::call_once(once, refuse); }) == std::errc::io_error);
     std::call_once(once, [&] { calls++; });
     std::call_once(once, [&] { calls++; });
     calls.notify_all();
@@ -116,6 +117,7 @@ void one_thread() {
     assert(std::chrono::steady_clock::now() - start >= 4ms);
 
     assert(error_from([] { std::thread([] {}).join(); }));
+    assert(error_from([] { std::async(std::launch::async, [] {}).get(); }));
     // With no thread to be had, this runs when it is waited for.
     assert(std::async([] { return 42; }).get() == 42);
 }

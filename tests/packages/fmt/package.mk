@@ -1,0 +1,3 @@
+fmt.source := fmtlib
+fmt.tools := googletest
+$(foreach arch,$(ARCHES),$(eval fmt.$(arch).files := $(call cxx_toolchain,$(arch))))

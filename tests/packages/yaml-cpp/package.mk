@@ -1,0 +1,3 @@
+yaml-cpp.source := yaml-cpp
+yaml-cpp.tools := googletest
+$(foreach arch,$(ARCHES),$(eval yaml-cpp.$(arch).files := $(call cxx_toolchain,$(arch))))
