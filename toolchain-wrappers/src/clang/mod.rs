@@ -113,6 +113,13 @@ impl<'a> Clang<'a> {
         let target = request.target();
         overrides.extend(SANDBOX_FLAGS.map(OsString::from));
         overrides.extend((target.guard_flags)().into_iter().map(OsString::from));
+        let fixes_register =
+            |it: &Argument| it.starts_with_any(&["-ffixed-x"]) && it.flag() != "-ffixed-x18";
+        if request.arguments.iter().any(fixes_register) {
+            // It may hold a global variable across calls. The rewriter assumes no convention in a file
+            // without Clang's `.ident`, and LTO would merge this file with some that have one.
+            overrides.extend(["-fno-ident", "-fno-lto"].map(OsString::from));
+        }
         for flag in target.code_generator_flags {
             overrides.extend(["-mllvm", flag].map(OsString::from));
         }
