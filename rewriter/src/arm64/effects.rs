@@ -9,7 +9,7 @@ use crate::source::{Directive, Expression};
 
 pub const FLAGS: Registers = 1 << 31;
 const GPRS: Registers = FLAGS - 1;
-const CALLER_SAVED: Registers = (1 << 19) - 1;
+pub const CALLER_SAVED: Registers = (1 << 19) - 1;
 const RESULTS: Registers = 0b11;
 const ARGUMENTS: Registers = ((1 << 8) - 1) | RESULT_ADDRESS.bit();
 /// Where a caller wants a large result.

@@ -52,8 +52,11 @@ fn find_ties<I: Flow>(statements: &[Statement<I>]) -> Vec<usize> {
     let labels = Labels::new(statements);
     let functions: HashSet<&str> = statements.iter().filter_map(compiled_function).collect();
     let is_data = |label: usize| {
-        let next = statements.get(label + 1).and_then(Statement::directive);
-        statements[label].author == Author::Compiler && next.is_some_and(Directive::emits_bytes)
+        let next = statements
+            .get(label + 1)
+            .filter(|it| it.author == Author::Compiler);
+        next.and_then(Statement::directive)
+            .is_some_and(Directive::emits_bytes)
     };
     let mut ties = vec![0; statements.len()];
     let mut tie =

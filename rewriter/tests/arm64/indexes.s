@@ -22,8 +22,8 @@ f:
 	sxtw x9, w5
 	add x10, x1, x9
 	str x10, [x2]
-// This copy stays: the callee may put its result there.
-	mov x8, x19
+// This shift stays: the callee may put its result at that address.
+	lsr x8, x19, #2
 	strb w10, [x8, x11]
 	b f
 	.ident "clang version 19"

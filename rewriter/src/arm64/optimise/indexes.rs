@@ -13,6 +13,7 @@ use crate::flow::{ALL, Graph, Live};
 use crate::source::{Author, Body, Statement};
 
 const LONGEST_EXTENDED_SHIFT: i64 = 4;
+const WIDEST_MASK: i64 = (1 << 21) - 1;
 
 pub fn fold(code: &mut Code) {
     let graph = Graph::new(code);
@@ -71,9 +72,16 @@ fn fold_one(
     let producer = scaling.as_ref().unwrap_or(producer);
     let mut sum = add_to(producer, kept, shift).filter(|_| kept != SP && computed < LINK)?;
 
-    // Only a copy yields the address for a function's result.
-    let is_copy = producer.mnemonic == "mov" && producer.register(0)?.wide;
-    let is_spare = computed == RESULT_ADDRESS && !is_copy && code[last].author == Author::Compiler;
+    // A number this small lies in the slot's edge, so it is not the address for a callee's result.
+    let is_short = |by: &Modifier| {
+        matches!(
+            by.shift,
+            Shift::Uxtb | Shift::Uxth | Shift::Sxtb | Shift::Sxth
+        )
+    };
+    let is_small = field.is_some()
+        || matches!(sum.operands.last(), Some(Operand::Modifier(by)) if is_short(by));
+    let is_spare = computed == RESULT_ADDRESS && is_small && code[last].author == Author::Compiler;
     let as_live = if is_spare {
         by_name(computed.bit())
     } else {
@@ -124,7 +132,7 @@ fn extract_field(
     let and = last.instruction().filter(|it| it.mnemonic == "and")?;
     let (result, shifted) = (and.register(0)?, and.register(1)?);
     let constant = |it: &Instruction| it.operands.get(2)?.expression()?.small_integer();
-    let mask = constant(and).filter(|&mask| mask > 0)?;
+    let mask = constant(and).filter(|mask| (1..=WIDEST_MASK).contains(mask))?;
     let scale = i64::from(mask.trailing_zeros());
     let width = i64::from((mask >> scale).trailing_ones());
     let is_spare = result.gpr == shifted.gpr || !shifted.gpr.is_in(live.after);

@@ -1,7 +1,7 @@
 //! Drops the address arithmetic whose every use has found another way.
 
 use crate::arm64::code::{Code, drop_marked};
-use crate::arm64::effects::{by_name, set_of};
+use crate::arm64::effects::{CALLER_SAVED, by_name, set_of};
 use crate::arm64::syntax::*;
 use crate::flow::{Flow, Graph};
 use crate::source::Author;
@@ -21,8 +21,8 @@ pub fn remove(code: &mut Code) {
         };
         let result = set_of(instruction.written());
         let needed_as = match instruction.mnemonic.as_str() {
-            // A compiler never passes a bare page to a function.
-            "adrp" => by_name(result),
+            // A compiler never passes a bare page to a function, but may keep one for a landing pad.
+            "adrp" => by_name(result) | (result & !CALLER_SAVED),
             // A constant that nothing reads is there on purpose, as for -fzero-call-used-regs.
             "add" | "sub" | "mov" | "sxtw" if set_of(instruction.read()) != 0 => result,
             _ => 0,
