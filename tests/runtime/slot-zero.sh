@@ -5,6 +5,7 @@ source "$(dirname "$0")/runtime.inc"
 guest memory
 guest calls
 guest traps
+umask 002 # as calls expects
 
 run() {
     local status=0
