@@ -8,3 +8,4 @@ expect_status 0 lfi-clang -g -c mixed.c
 expect_equal "$(cat stderr)" ""
 llvm-dwarfdump-19 --debug-line mixed.o >lines
 expect_text lines grammar.y
+lfi-clang -g -save-temps -c mixed.c

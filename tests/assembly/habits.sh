@@ -7,7 +7,7 @@ here=$root/tests/assembly
 lfi-clang -O2 -c "$here/checks.c"
 agrees_with_baseline "$here/checks.c" "$here/$arch_directory/habits.S"
 case $arch in
-x86_64) expect_equal "$(<actual)" "e a 8 8 2200000118 2a 7 " ;;
+x86_64) expect_equal "$(<actual)" "e a 8 8 2200000118 2a 3 7 " ;;
 aarch64) expect_equal "$(<actual)" "e a 5 2200000028 1200000034 7 " ;;
 esac
 

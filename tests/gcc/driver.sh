@@ -32,13 +32,13 @@ expect_equal "$(ls -A tmp)" ""
 
 # Only code from lfi-gcc is known to keep to the calling convention, which frees registers for guards.
 echo 'long call(long (*f)(long, long), long *p) { return f(p[2], p[3]) + 1; }' >call.c
-lfi-gcc -O2 -S call.c -o ours.s
-"$arch-linux-gnu-gcc" -O2 -S call.c -o plain.s
-if [[ $arch == x86_64 ]]; then
-    lfi-rewrite ours.s | { ! grep %fs; } || fail "lfi-gcc's code has the slow guards"
-    lfi-rewrite plain.s -o plain-guarded.s
-    expect_text plain-guarded.s "%r11, %fs:32"
-fi
+echo 'void set(long *p, long v) { p[5000] = v; }' >>call.c
+lfi-gcc -O2 -g -fno-strict-aliasing -fno-omit-frame-pointer -fwrapv -S call.c -o known.s
+sed s/.GCC.command.line/.unknown/ known.s >unknown.s
+for name in known unknown; do
+    lfi-rewrite --arch "$arch" $name.s | wc -l >$name.lines
+done
+(($(<known.lines) < $(<unknown.lines))) || fail "lfi-gcc's code has the slow guards"
 
 # refuses REASON COMMAND...
 refuses() {

@@ -54,6 +54,11 @@ fn check(request: &Request) -> Result<(), Failure> {
     if (flags.clone().rfind(|flag| chooses_lto(flag))).is_some_and(|last| last != "-fno-lto") {
         return Err("-flto is not supported: LLD cannot link GCC's bytecode; use lfi-clang".into());
     }
+    if request.sandboxed && request.has(&["-masm=intel"]) && !request.has(&["-S", "-E"]) {
+        let why =
+            "llvm-mc cannot read GCC's Intel syntax; use lfi-clang, or .intel_syntax in the asm";
+        return Err(format!("-masm=intel is not supported: {why}").into());
+    }
     let breaks_convention = |flag: &str| {
         flag.starts_with("-fcall-saved-")
             || flag.ends_with("=thunk-inline")

@@ -84,9 +84,6 @@ fn forbidden(instruction: &Instruction) -> Option<&'static str> {
         _ if is_sve_on_gprs(mnemonic) || names_one_of(&["z", "p", "pn"]) => {
             "SVE is not supported in a sandbox"
         }
-        _ if is_memory_operation(mnemonic) => {
-            "the memory copy and set instructions (MOPS) cannot be guarded (call memcpy or memset)"
-        }
         "hvc" | "smc" | "eret" | "hlt" | "drps" | "at" | "tlbi" | "sys" | "sysl" => {
             "it is a privileged instruction"
         }
@@ -128,13 +125,6 @@ fn is_register_of(stems: &[&str], name: &Expression) -> bool {
             }
             _ => false,
         })
-}
-
-/// `cpyfp`, `setm` and their many kin, but not SVE's `cpy` or FlagM's `setf8`.
-fn is_memory_operation(mnemonic: &str) -> bool {
-    let stems = ["cpyf", "cpy", "setg", "set"].iter();
-    let mut stages = stems.filter_map(|stem| mnemonic.strip_prefix(stem));
-    stages.any(|stage| stage.starts_with(['p', 'm', 'e']))
 }
 
 fn is_sve_on_gprs(mnemonic: &str) -> bool {

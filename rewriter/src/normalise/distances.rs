@@ -154,6 +154,12 @@ impl<'a, I: Machine> Search<'a, I> {
     }
 
     fn find_in_registers(&self) -> Option<usize> {
+        let by_people = self.code.iter().filter(|it| it.author == Author::Person);
+        let mut steps = by_people
+            .filter_map(Statement::instruction)
+            .map(I::arithmetic);
+        steps.find(|it| matches!(it, Arithmetic::Constant { .. } | Arithmetic::Sum { .. }))?;
+
         let graph = Graph::new(self.code);
         let successors = graph.successors();
         let mut states = vec![State::new(); self.code.len()];

@@ -213,22 +213,27 @@ impl<I: Machine> Text<'_, I> {
             range.end = self.end_of_data(range.start, row);
             return;
         }
-        // Data with no name may be read at a distance from the label that follows it.
-        let is_prefix = !self.code[heading.clone()].iter().any(Statement::is_label)
-            && self
-                .code
-                .get(row.statements.end)
-                .is_some_and(Statement::is_label)
-            && row.kind != Kind::Constants;
-        if !is_prefix {
+        if !self.is_prefix_of_code(row) {
             let start = heading.start.max(earlier_end);
             edits.push((start..self.end_of_data(start, row), Edit::Move));
         }
     }
 
+    /// Whether a row has no name, and comes just before the label of some code. It may be read at a
+    /// distance from that label, so it is left for the verifier to judge.
+    fn is_prefix_of_code(&self, row: &Row) -> bool {
+        let next = row.statements.end;
+        let mut following = self.code[next..].iter();
+        let bytes = following.find(|it| it.instruction().is_some() || !it.lets_code_run_on());
+        row.kind != Kind::Constants
+            && !self.code[self.heading(row)].iter().any(Statement::is_label)
+            && self.code.get(next).is_some_and(Statement::is_label)
+            && (self.uses.code.contains(&next)
+                || bytes.is_some_and(|it| it.instruction().is_some()))
+    }
+
     /// Where the labels and directives stop that mark the end of the data from `first` through `row`.
     fn end_of_data(&self, first: usize, row: &Row) -> usize {
-        let start = row.statements.end;
         let marks_end = |&at: &usize| match &self.code[at].body {
             Body::Label(_) => !self.uses.code.contains(&at),
             Body::Directive(it) if it.role == Role::Size => {
@@ -237,6 +242,12 @@ impl<I: Machine> Text<'_, I> {
             Body::Directive(it) => matches!(it.role, Role::Symbol | Role::Annotation),
             Body::Instruction(_) => false,
         };
+        // A `.size` may count the padding after the data.
+        let role = |at: usize| self.code[at].role();
+        let following = row.statements.end..self.code.len();
+        let padded = following.take_while(|at| marks_end(at) || role(*at) == Some(Role::Alignment));
+        let size = padded.filter(|&at| role(at) == Some(Role::Size)).last();
+        let start = size.unwrap_or(row.statements.end);
         let end = start + (start..self.code.len()).take_while(marks_end).count();
         let mut labels = (start..end).filter(|&at| self.code[at].is_label());
         let first_of_code = match self.code.get(end).map(|it| &it.body) {

@@ -4,7 +4,6 @@ use super::expression::{Expression, lower_case, operands, split_operands, split_
 use crate::Problem;
 use compact_str::CompactString;
 use std::fmt;
-use std::ops::Range;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -130,32 +129,16 @@ impl Directive {
         }
     }
 
-    /// GCC counts only where `-frecord-gcc-switches` shows `-fno-ipa-ra`. By default it keeps values
-    /// across calls in registers that the calling convention does not preserve.
-    pub fn names_a_compiler(&self) -> bool {
-        match self.name.as_str() {
-            ".ident" => self.arguments.contains("clang version"),
-            ".string" => {
-                self.arguments.starts_with("\"GNU C") && self.arguments.contains(" -fno-ipa-ra")
-            }
-            _ => false,
-        }
-    }
-
     /// The file number and the line of a `.loc`.
     pub fn source_line(&self) -> Option<(&str, &str)> {
         let mut words = self.arguments.split_whitespace();
         (self.name == ".loc").then(|| words.next().zip(words.next()))?
     }
 
-    /// Where `md5 0x…` is among the arguments of a `.file`.
-    pub fn checksum(&self) -> Option<Range<usize>> {
-        const KEYWORD: &str = "md5 ";
-        let mut places = unquoted(&self.arguments).map(|(at, _)| at);
-        let start =
-            places.find(|&at| self.arguments.as_bytes()[at..].starts_with(KEYWORD.as_bytes()))?;
-        let number = split_symbol(&self.arguments[start + KEYWORD.len()..]).0;
-        Some(start..start + KEYWORD.len() + number.len())
+    /// Whether this `.file` has `md5` among its arguments.
+    pub fn has_checksum(&self) -> bool {
+        unquoted(&self.arguments)
+            .any(|(at, _)| self.arguments.as_bytes()[at..].starts_with(b"md5 "))
     }
 
     /// The name in a `.file` that has this number, or no number.

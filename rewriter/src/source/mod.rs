@@ -182,8 +182,7 @@ fn parse_pieces<'a, I: Syntax>(
     }
 
     settle_checksums(&mut statements);
-    let mut directives = statements.iter().filter_map(Statement::directive);
-    if !directives.any(Directive::names_a_compiler) {
+    if !is_from_a_compiler(&statements) {
         for statement in &mut statements {
             statement.author = Author::Person;
         }
@@ -200,13 +199,27 @@ fn settle_checksums<I>(statements: &mut [Statement<I>]) {
             _ => None,
         })
         .collect();
-    if files.iter().any(|file| file.checksum().is_none()) {
-        for file in &mut files {
-            if let Some(checksum) = file.checksum() {
-                file.arguments.replace_range(checksum, "");
-            }
-        }
+    if files.iter().any(|file| file.has_checksum()) {
+        // Zero means unknown. To drop the others could make two entries alike, and lose one.
+        let lacking = files.iter_mut().filter(|file| !file.has_checksum());
+        lacking.for_each(|file| file.arguments += " md5 0x0");
     }
+}
+
+/// GCC counts only where `-frecord-gcc-switches` shows `-fno-ipa-ra`. By default it keeps values
+/// across calls in registers that the calling convention does not preserve.
+fn is_from_a_compiler<I>(statements: &[Statement<I>]) -> bool {
+    let directives = || statements.iter().filter_map(Statement::directive);
+    let starts_record =
+        |it: &Directive| it.role == Role::Section && it.argument(0) == Some(".GCC.command.line");
+    // GCC cuts a long string into pieces.
+    let pieces = directives()
+        .skip_while(|it| !starts_record(it))
+        .skip(1)
+        .take_while(|it| it.emits_bytes());
+    let record: String = pieces.map(|it| it.arguments.trim_matches('"')).collect();
+    record.contains(" -fno-ipa-ra")
+        || directives().any(|it| it.name == ".ident" && it.arguments.contains("clang version"))
 }
 
 /// Parses any labels, then the directive or instruction that follows them.

@@ -57,7 +57,7 @@ CHECK bytes
         andl    $3, %eax
         leaq    words(%rip), %rdx
         .byte   0x48, 0x03, 0x42, 2*8           // addq 16(%rdx), %rax
-        .byte   0x67
+        .byte   0x66, 0x67
         incq    %rax
         .byte   0x66, 0x90
         .byte   0xf0
@@ -96,6 +96,18 @@ CHECK table
 2:      .byte   0xf3, 0x0f, 0x1e, 0xfa
         movl    $0x2a, %eax
         ret
+
+CHECK object
+        movl    middle-4(%rip), %eax
+        ret
+        .type   whole, @object
+        .p2align 4
+whole:  .long   1
+        .p2align 4
+        .size   whole, . - whole
+        .p2align 3
+        .long   2, 3
+middle: .long   4
 
         .section .hot, "ax", @progbits
 CHECK after_a_call

@@ -17,10 +17,9 @@ __attribute__((noinline)) int third(int *p) {
 }
 int main(int argc, char **argv) { return third(values) + values[argc] + values[0]; }
 EOF
-for compiler in lfi-clang lfi-gcc; do
-    for flags in -g '-masm=intel -DWHOLE_FILE -g'; do
-        # shellcheck disable=SC2086 # several flags
-        $compiler -O2 $flags intel.c -o program
-        expect_status 42 lfi-run program
-    done
+for command in lfi-gcc lfi-clang 'lfi-clang -masm=intel -DWHOLE_FILE'; do
+    $command -O2 -g intel.c -o program
+    expect_status 42 lfi-run program
 done
+expect_status 1 lfi-gcc -masm=intel -DWHOLE_FILE intel.c
+expect_text stderr "-masm=intel is not supported"

@@ -152,6 +152,13 @@ impl Syntax for Instruction {
             mnemonic = mnemonic.replacen('u', "", 1).into();
         }
 
+        // Their operands are like no others.
+        if operation::is_memory_operation(&mnemonic) {
+            return Err(Problem::Unconfinable(
+                "the memory copy and set instructions (MOPS) cannot be guarded (call memcpy or memset)",
+            ));
+        }
+
         let texts = split_operands(rest);
         let mut operands = Vec::with_capacity(texts.len());
         for (position, text) in texts.iter().enumerate() {

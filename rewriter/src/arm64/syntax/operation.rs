@@ -82,6 +82,13 @@ pub fn usual_spelling(mnemonic: CompactString) -> CompactString {
     }
 }
 
+/// `cpyfp`, `setm` and their many kin, but not SVE's `cpy` or FlagM's `setf8`.
+pub fn is_memory_operation(mnemonic: &str) -> bool {
+    let stems = ["cpyf", "cpy", "setg", "set"].iter();
+    let mut stages = stems.filter_map(|stem| mnemonic.strip_prefix(stem));
+    stages.any(|stage| stage.starts_with(['p', 'm', 'e']))
+}
+
 impl Operation {
     pub fn of(mnemonic: &str, operands: &[Operand]) -> Operation {
         let has_memory = operands.iter().any(|it| matches!(it, Operand::Memory(_)));

@@ -78,13 +78,18 @@ impl Instruction {
         use Operation::*;
         let has_address =
             self.memory().is_some() || matches!(self.operation, String { .. } | ShortJumpIf);
+        // A 64-bit operand overrides the prefix for 16 bits.
+        let is_wide =
+            |it: &Operand| matches!(it, Operand::Register(Register::General(_, Width::Quad)));
+        let ignores_size = self.operands.iter().any(is_wide)
+            && !matches!(self.operation, Push | Pop | Jump | Call)
+            && !self
+                .registers()
+                .any(|it| matches!(it, Register::Vector(..)));
         self.prefixes.retain(|prefix| match prefix {
             Prefix::AddressSize => has_address,
-            _ => {
-                self.operation != Nop
-                    || !self.operands.is_empty()
-                    || matches!(prefix, Prefix::Kept(_))
-            }
+            Prefix::Unsupported(name) if name == "data16" => !ignores_size && self.operation != Nop,
+            _ => true,
         });
     }
 
