@@ -30,18 +30,8 @@ struct ending {
     uintptr_t address; // si_addr
 };
 
-enum { LAST_SIGNAL = 64 };
-
-struct guest_sigaction {
-    uint64_t handler;
-    uint64_t flags;
-    uint64_t restorer;
-    uint64_t mask;
-};
-
-// Signal n has index n - 1, and is bit n - 1 of a set.
+// Sets of guest signals, in which signal n is bit n - 1.
 struct guest_signals {
-    struct guest_sigaction actions[LAST_SIGNAL]; // only ever given back to the guest
     uint64_t ignored;
     uint64_t blocked;
     uint64_t pending;

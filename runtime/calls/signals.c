@@ -1,9 +1,8 @@
-// A guest can ignore, block and raise its own signals. No handler ever runs. A guest may still
-// install one for the signals that come from outside, since those never reach it.
+// A guest can ignore, block and raise its own signals. It cannot handle one.
 #include "calls/calls.h"
 #include "host_signals.h"
 
-enum { DEFAULT_ACTION = 0, IGNORE_ACTION = 1 };
+enum { LAST_SIGNAL = 64, DEFAULT_ACTION = 0, IGNORE_ACTION = 1 };
 
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
 #define UNCATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
@@ -11,14 +10,13 @@ enum { DEFAULT_ACTION = 0, IGNORE_ACTION = 1 };
     (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
 #define STOPPING                                                                                   \
     (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-// A program that handles one of these expects to cause it.
-#define SELF_INFLICTED                                                                             \
-    (SIGNAL_BIT(SIGSEGV) | SIGNAL_BIT(SIGBUS) | SIGNAL_BIT(SIGILL) | SIGNAL_BIT(SIGFPE) |          \
-     SIGNAL_BIT(SIGTRAP) | SIGNAL_BIT(SIGABRT))
 
-static bool is_handler(const struct guest_sigaction *action) {
-    return action->handler != DEFAULT_ACTION && action->handler != IGNORE_ACTION;
-}
+struct guest_sigaction {
+    uint64_t handler;
+    uint64_t flags;
+    uint64_t restorer;
+    uint64_t mask;
+};
 
 static void deliver_pending(lfi_sandbox *sandbox) {
     struct guest_signals *signals = &sandbox->signals;
@@ -44,15 +42,15 @@ DEFINE_CALL(rt_sigaction) {
     if (number < 1 || number > LAST_SIGNAL || arg[3].word != sizeof(uint64_t))
         return -EINVAL;
     uint64_t bit = SIGNAL_BIT(number), *ignored = &sandbox->signals.ignored;
-    struct guest_sigaction action, previous = sandbox->signals.actions[number - 1];
+    struct guest_sigaction action,
+        previous = {.handler = *ignored & bit ? IGNORE_ACTION : DEFAULT_ACTION};
     if (arg[1].word) {
         if (guest_read(sandbox, &action, arg[1].pointer, sizeof action) != 0)
             return -EFAULT;
         if (bit & UNCATCHABLE)
             return -EINVAL;
-        if (is_handler(&action) && (bit & (SELF_INFLICTED | sandbox->signals.pending)))
+        if (action.handler != DEFAULT_ACTION && action.handler != IGNORE_ACTION)
             return -ENOSYS;
-        sandbox->signals.actions[number - 1] = action;
         *ignored = action.handler == IGNORE_ACTION ? *ignored | bit : *ignored & ~bit;
         deliver_pending(sandbox);
     }
@@ -85,7 +83,7 @@ static long send(lfi_sandbox *sandbox, bool is_to_self, int number) {
         return -ESRCH;
     if (number == 0)
         return 0;
-    if ((SIGNAL_BIT(number) & STOPPING) || is_handler(&sandbox->signals.actions[number - 1]))
+    if (SIGNAL_BIT(number) & STOPPING)
         return -ENOSYS;
     raise_in_guest(sandbox, number);
     return 0;

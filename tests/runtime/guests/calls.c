@@ -53,8 +53,7 @@ static void not_served(void) {
                       -1};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         FAILS(syscall(numbers[i], 0, 0, 0, 0, 0, 0), ENOSYS);
-    FAILS(signal(SIGSEGV, handler), ENOSYS);
-    FAILS(signal(SIGABRT, handler), ENOSYS);
+    FAILS(signal(SIGINT, handler), ENOSYS);
     FAILS(raise(SIGSTOP), ENOSYS);
     FAILS(kill(getpid() + 1, 0), ESRCH);
     FAILS(kill(-1, 0), ESRCH);
@@ -66,14 +65,9 @@ static void signals(void) {
     sigaddset(&set, SIGUSR1);
     SUCCEEDS(sigprocmask(SIG_BLOCK, &set, NULL));
     SUCCEEDS(raise(SIGUSR1));
-    FAILS(signal(SIGUSR1, handler), ENOSYS);
     CHECK(signal(SIGUSR1, SIG_IGN) == SIG_DFL && signal(SIGUSR1, SIG_DFL) == SIG_IGN);
     SUCCEEDS(sigprocmask(SIG_UNBLOCK, &set, NULL));
     SUCCEEDS(raise(SIGCHLD));
-
-    CHECK(signal(SIGINT, handler) == SIG_DFL);
-    FAILS(raise(SIGINT), ENOSYS);
-    CHECK(signal(SIGINT, SIG_IGN) == handler && raise(SIGINT) == 0);
 }
 
 static void pipes(void) {
