@@ -46,13 +46,29 @@ cmake_tests() {
         sed -E 's/^run/PASS/; s/^disabled/SKIP/; s/^[a-z]+/FAIL/' >>"$results"
 }
 
-# holds_symbols FILE SYMBOL...: an optimised routine was really built and linked.
-holds_symbols() {
-    local symbols name
-    symbols=$(llvm-nm-19 --defined-only --just-symbol-name "$1")
-    for name in "${@:2}"; do
-        grep -qx -- "$name" <<<"$symbols" || fail "$1 lacks $name"
-    done
+# test_reaches FUNCTION PROGRAM [ARGUMENT]...: a test that an optimised routine was built, and is
+# chosen at run time. A copy of PROGRAM must stop at a trap that is put at the routine's start.
+test_reaches() {
+    run_test "reaches-$1" reaches "$@"
+}
+
+reaches() {
+    local name=$1 copy=$directory/trapped address bytes offset start trap status=0
+    cp "$2" "$copy"
+    read -r address bytes < <(llvm-objdump-19 --disassemble-symbols="$name" "$copy" |
+        sed -nE 's/^ +([0-9a-f]+): ([0-9a-f ]+).*/0x\1 \2/p') || return
+    read -r offset start < <(llvm-readelf-19 --segments "$copy" | awk '$1 == "LOAD" { print $2, $3 }')
+    trap='\x20\x00\x20\xd4' # brk
+    [[ $arch == aarch64 ]] || trap=$(sed -E 's/.. ?/\\xcc/g' <<<"$bytes") # int3, for each byte
+    printf %b "$trap" | dd of="$copy" bs=1 seek=$((address - start + offset)) conv=notrunc status=none
+    in_env "$copy" "${@:3}" >/dev/null 2>"$copy.log" || status=$?
+    cat "$copy.log"
+    ((status == 133)) && grep -q "#0 .* in _\?$name\b" "$copy.log"
+}
+
+# processor_has FLAG: for routines that only some x86-64 processors can run.
+processor_has() {
+    [[ $arch == x86_64 ]] && grep -qw "$1" /proc/cpuinfo
 }
 
 expected_failures() {

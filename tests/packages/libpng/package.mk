@@ -1,0 +1,2 @@
+libpng.source := libpng1.6
+libpng.needs := zlib

@@ -1,0 +1,1 @@
+libsodium.source := libsodium

@@ -1,0 +1,1 @@
+pcre2.source := pcre2

@@ -1,0 +1,4 @@
+zstd.source := libzstd
+zstd.needs := zlib
+# Its project asks for a C++ compiler, though nothing here is C++.
+$(foreach arch,$(ARCHES),$(eval zstd.$(arch).files := $(call cxx_toolchain,$(arch))))
