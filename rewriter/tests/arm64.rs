@@ -17,6 +17,9 @@ fn errors_say_where_what_and_why() {
         ("ld1d {z0.d}, p0/z, [x0, z1.d, lsl #3]", "SVE is not"),
         ("smstart", "SME is not"),
         ("zero {za}", "SME is not"),
+        ("cpyfp [x0]!, [x1]!, x2!", "the memory copy and set"),
+        ("setm [x0]!, x1!, x2", "the memory copy and set"),
+        (".ascii \"text\"", "control reaches these bytes"),
         ("hvc #0", "it is a privileged"),
         ("dc civac, x0", "a sandbox cannot control the caches"),
         ("blraa x0, x1", "a guard would erase"),
@@ -61,6 +64,11 @@ fn a_jump_cannot_count_bytes_from_a_label() {
         ("add x0, x0, #8; cbz x1, f", "nop; nop; ret"),
         ("ldr x0, =1f+4", "nop; ret"),
         ("adr x30, 1f+4", "nop; ret"),
+        ("b 3f; 2: br x2; 3: add x2, x0, #8; b 2b", "nop; nop; ret"),
+        ("add x2, x0, #8; str x2, [sp]", "nop; nop; ret"),
+        ("mov x19, x0; bl f; add x0, x19, #8", "nop; nop; ret"),
+        ("bl f; add x0, x30, #8", "nop; nop; ret"),
+        (".pushsection .data; .quad 1f + 4; .popsection", "nop; ret"),
     ] {
         let error = jump(sum, code).unwrap_err();
         assert_eq!(error.line, 2, "{error}");
@@ -73,6 +81,7 @@ fn a_jump_cannot_count_bytes_from_a_label() {
         ("ldrsw x1, [x0, x1]; add x0, x0, x1", ".word f - ."),
         ("adr x1, 2f; sub x1, x1, x0; add x0, x0, x1", "nop; 2: ret"),
         ("add x2, x0, #8", "ret"),
+        ("sub x2, x1, x0; str x2, [sp]", "ret"),
     ] {
         jump(sum, code).unwrap();
     }

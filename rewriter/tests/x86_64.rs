@@ -74,6 +74,18 @@ fn errors_say_where_what_and_why() {
             b"fxsave (%rax)",
             "in.s:1: fxsave (%rax): it reaches the host's",
         ),
+        (
+            b".globl f\nf: loop: leaq 1f(%rip), %rax\naddq %rcx, %rax\njmp *%rax\n1: ret",
+            "in.s:3: in f: addq %rcx, %rax: guards change the distances",
+        ),
+        (
+            b"f: call 1f\n.asciz \"text\"\n1: popq %rsi",
+            "in.s:2: in f: .asciz \"text\": control reaches these bytes",
+        ),
+        (
+            b"# 9 \"a.c\" 1\nnop\n# 0 \"\" 2\nsysenter",
+            "in.s:4: sysenter",
+        ),
         (b"\x1b[2J", "in.s:1: \\u{1b}[2J: expected an instruction"),
     ];
     for (assembly, start) in cases {
@@ -90,6 +102,7 @@ fn what_hides_instructions_must_be_expanded_first() {
         ".ifdef A",
         ".intel_syntax",
         "r = %rax",
+        "nop; .byte 0xf3, 0xc3",
     ] {
         let error = rewrite_x86_64(assembly.as_bytes()).unwrap_err();
         assert_eq!(error.problem, Problem::NeedsExpansion, "{assembly}");
@@ -104,6 +117,8 @@ fn r11_survives_where_a_compiler_departs_from_the_calling_convention() {
         rewritten.contains("movq %r11, %fs:32")
     };
     assert!(keeps_r11("ret", "GCC: (Debian 12.2.0-14) 12.2.0"));
+    let record = r#".section .GCC.command.line; .ascii "GNU C17 -fno-i"; .string "pa-ra"; .text"#;
+    assert!(!keeps_r11(&format!("{record}; ret"), "GCC"));
     assert!(!keeps_r11("ret", "clang version 19"));
     assert!(keeps_r11(
         "leave; jmp __llvm_retpoline_r11",

@@ -7,7 +7,7 @@ mkdir 'dir ü' tmp
 export TMPDIR=$PWD/tmp
 printf '#include <limits.h>\n#include <stdio.h>\n#include <stdatomic.h>\n' >main.c
 printf 'int answer(void);\nint main(void) {\n    return answer();\n}\n' >>main.c
-echo 'static volatile int value = 42, *volatile at = &value; int answer(void) { return *at; }' >'dir ü/answer.c'
+echo 'int café = 42, *volatile 所; int answer(void) { return 所 = &café, *所; }' >'dir ü/answer.c'
 
 expect_status 0 lfi-gcc -Wall -Wextra -Werror -O2 -g -MD -c main.c
 expect_equal "$(cat stderr)" ""
@@ -32,7 +32,7 @@ expect_equal "$(ls -A tmp)" ""
 
 # Only code from lfi-gcc is known to keep to the calling convention, which frees registers for guards.
 echo 'long call(long (*f)(long, long), long *p) { return f(p[2], p[3]) + 1; }' >call.c
-echo 'void set(long *p, long v) { p[5000] = v; }' >>call.c
+echo 'void set(long *p, long v, long i) { p[3] = v; p[i] = v; }' >>call.c
 lfi-gcc -O2 -g -fno-strict-aliasing -fno-omit-frame-pointer -fwrapv -S call.c -o known.s
 sed s/.GCC.command.line/.unknown/ known.s >unknown.s
 for name in known unknown; do

@@ -11,6 +11,7 @@ pub fn is_local(name: &str) -> bool {
 
 /// `f.cold` and `f.__part.1` are pieces of `f`, and share its jump tables.
 pub fn whole_function(name: &str) -> &str {
+    let name = name.trim_matches('"');
     name.split_once('.').map_or(name, |(whole, _)| whole)
 }
 

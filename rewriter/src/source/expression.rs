@@ -81,6 +81,29 @@ pub fn symbols(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
+/// Puts quotes around each symbol that is not ASCII. GCC writes none, and llvm-mc needs them.
+pub fn quote_wide_symbols(mut text: &str) -> String {
+    let mut quoted = String::with_capacity(text.len() + 2);
+    while !text.is_empty() {
+        // An immediate's `$` is no part of its symbol.
+        let length = match text.as_bytes()[0] {
+            b'$' => 1,
+            b'\'' => literal_length(text).unwrap_or(1),
+            _ => split_symbol(text).0.len().max(1),
+        };
+        let (word, rest) = text.split_at(length);
+        let is_name = !word.starts_with(['"', '\'']) && !word.contains(char::is_whitespace);
+        let quote = if is_name && !word.is_ascii() {
+            "\""
+        } else {
+            ""
+        };
+        quoted.extend([quote, word, quote]);
+        text = rest;
+    }
+    quoted
+}
+
 /// Splits off the symbol, quoted or not, that `text` starts with. It is empty if there is none.
 pub fn split_symbol(text: &str) -> (&str, &str) {
     let is_in_symbol =

@@ -120,6 +120,8 @@ fn pieces_of<'a>(
     Lexer::new(text, file_name, dialect).map(move |mut piece| {
         if is_damaged && piece.text.contains(char::REPLACEMENT_CHARACTER) {
             piece.problem = Some(Problem::NotUtf8);
+        } else if !piece.text.is_ascii() {
+            piece.text = expression::quote_wide_symbols(&piece.text).into();
         }
         piece
     })
