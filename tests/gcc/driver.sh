@@ -40,6 +40,16 @@ for name in known unknown; do
 done
 (($(<known.lines) < $(<unknown.lines))) || fail "lfi-gcc's code has the slow guards"
 
+register=$([[ $arch == x86_64 ]] && echo r11 || echo x9)
+cat >global.c <<EOF
+register long total __asm__("$register");
+__attribute__((noipa)) long get(void) { return total; }
+__attribute__((noipa)) long add(long *p, long i) { p[3] = p[i] = i; total += i; return get() + p[7]; }
+int main(void) { static long values[8]; total = 40; return add(values, 2); }
+EOF
+lfi-gcc -O2 -Werror "-ffixed-$register" global.c -o global
+expect_status 42 lfi-run global
+
 # refuses REASON COMMAND...
 refuses() {
     expect_status 1 "${@:2}"

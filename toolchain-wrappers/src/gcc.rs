@@ -146,6 +146,10 @@ pub fn run(request: &Request) -> Result<(), Failure> {
         let reserved = target.architecture.reserved_registers().iter();
         gcc.args(SANDBOX_FLAGS)
             .args(reserved.map(|name| format!("-ffixed-{name}")));
+        if flags().any(|flag| flag.starts_with("-ffixed-") && flag != "-ffixed-x18") {
+            // It may hold a global variable across calls, so the rewriter must assume no convention.
+            gcc.arg("-fno-record-gcc-switches");
+        }
         gcc.args(request.level_flag.iter().map(|flag| format!("-Wa,{flag}")));
     }
     request.run(&mut gcc)
