@@ -49,11 +49,11 @@ $(SOURCES)/%/.fetched: | $(call packages,dpkg-dev xz-utils bzip2)
 # Rust ---------------------------------------------------------------------------------------------
 
 rust_sources = Cargo.toml $(shell find $(1) -type f -not -path '*/tests/*' -not -name '*.mk')
-# $(call cargo_product,CRATE,FILE[,TRIPLE]) builds a crate, then copies its product only if it
-# changed, so that nothing rebuilds needlessly.
+# $(call cargo_product,CRATE,FILE[,TRIPLE[,COMMAND]]) builds a crate, then copies its product only
+# if it changed, so that nothing rebuilds needlessly.
 cargo_out = $(BUILD)/cargo$(addprefix /,$(1))/release
 define cargo_product
-	$(CARGO) build --quiet --release --package $(1) $(addprefix --target=,$(3))
+	$(CARGO) $(or $(4),build) --quiet --release --package $(1) $(addprefix --target=,$(3))
 	@mkdir -p $(@D)
 	@product=$(call cargo_out,$(3))/$(2); cmp -s $$product $@ || { cp $$product $@.new && mv $@.new $@; }
 endef
@@ -61,7 +61,7 @@ endef
 $(BIN)/lfi-rewrite: $(call rust_sources,rewriter) | $(RUST_TOOLS)
 	$(call cargo_product,lfi-rewriter,lfi-rewrite)
 
-$(BIN)/lfi-verify: $(call rust_sources,verifier) | $(RUST_TOOLS)
+$(BIN)/lfi-verify: $(call rust_sources,verifier runtime/demangle) | $(RUST_TOOLS)
 	$(call cargo_product,lfi-verifier,lfi-verify)
 
 all: $(BIN)/lfi-rewrite $(BIN)/lfi-verify

@@ -57,12 +57,15 @@ def write(path: Path, entry: File | Link, written: dict[File, Path]) -> None:
             written[entry] = path
 
 
-def remove(prefix: Path, names: set[Path]) -> None:
-    for path in (prefix / name for name in sorted(names, reverse=True)):
-        if path.is_dir() and not path.is_symlink():
-            with suppress(OSError):  # it holds someone else's files
+def remove(prefix: Path, names: set[Path], manifest: set[Path]) -> None:
+    """What someone has replaced with another kind of file, such as a link, stays."""
+    directories = set(directories_of(manifest))
+    for name in sorted(names, reverse=True):
+        path = prefix / name
+        if name in directories:
+            with suppress(OSError):  # it holds someone else's files, or is no longer a directory
                 path.rmdir()
-        else:
+        elif path.is_symlink() or not path.is_dir():
             path.unlink(missing_ok=True)
 
 
@@ -74,7 +77,7 @@ def install(tree: Tree, prefix: Path) -> None:
     # Should this stop halfway, uninstalling will still find everything.
     (prefix / MANIFEST).parent.mkdir(parents=True, exist_ok=True)
     write(prefix / MANIFEST, manifest_of(ours | old), {})
-    remove(prefix, old - ours - {MANIFEST})
+    remove(prefix, old - ours - {MANIFEST}, old)
     for name in directories:
         (prefix / name).mkdir(exist_ok=True)
     written: dict[File, Path] = {}
@@ -89,8 +92,8 @@ def uninstall(prefix: Path) -> None:
         raise ValueError(f"LFI is not installed in {prefix}: there is no {MANIFEST}")
     names = read_manifest(prefix)
     last = names & {MANIFEST, *MANIFEST.parents}
-    remove(prefix, names - last)
-    remove(prefix, last)
+    remove(prefix, names - last, names)
+    remove(prefix, last, names)
 
 
 def pack(tree: Tree, tarball: Path) -> None:

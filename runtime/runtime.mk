@@ -26,7 +26,7 @@ $(BUILD)/runtime/$(1)/%.o: runtime/% runtime/runtime.mk | $(LLVM_TOOLS) $(5)
 	@$(CLANG) --target=$(1)-linux-gnu -MMD -MP -c $$< -o $$@ \
 		$$(if $$(filter lfi-run/%,$$*),$$(LFI_RUN_CFLAGS),$$(call liblfi_cflags,$(1)))
 
-# One Rust library holds the verifier and the unwinder, since a program can link only one.
+# One Rust library holds the verifier and the unwinder, so that they share Rust's own.
 $(BUILD)/runtime/$(1)/liblfi_backtrace.a: $(call rust_sources,runtime/backtrace verifier) \
 		| $(RUST_TOOLS) $(5)
 	$$(call cargo_product,lfi-backtrace,liblfi_backtrace.a,$(4))
@@ -41,10 +41,16 @@ $(2): $(call runtime_objects,$(1),$(call liblfi_sources,$(1))) \
 		--remove-section=.llvmbc --remove-section=.llvmcmd $$(object)
 	@rm -f $$@ && llvm-ar-19 rcs $$@ $$(object)
 
+# Only lfi-run links this. It can, since liblfi's copy of Rust's library is local. A crate that
+# listed both types of library would get no LTO, and so lfi-run more pages to relocate.
+$(BUILD)/runtime/$(1)/liblfi_demangle.a: $(call rust_sources,runtime/demangle) | $(RUST_TOOLS) $(5)
+	$$(call cargo_product,lfi-demangle,liblfi_demangle.a,$(4),rustc --crate-type=staticlib)
+
 # Static, because loading shared libraries would take longer than starting the guest.
-$(3): $(call runtime_objects,$(1),$(LFI_RUN_SOURCES)) $(2)
+$(3): $(call runtime_objects,$(1),$(LFI_RUN_SOURCES)) $(2) $(BUILD)/runtime/$(1)/liblfi_demangle.a
 	@mkdir -p $$(@D)
-	@$(CLANG) --target=$(1)-linux-gnu -fuse-ld=lld -static-pie -Wl,--gc-sections,-z,now $$^ -o $$@
+	@$(CLANG) --target=$(1)-linux-gnu -fuse-ld=lld -static-pie $$^ -o $$@ \
+		-Wl,--gc-sections,-z,now,-z,pack-relative-relocs
 endef
 
 $(eval $(call runtime_rules,$(HOST_ARCH),$(BUILD)/lib/liblfi.a,$(BIN)/lfi-run))
@@ -59,11 +65,7 @@ $(BUILD)/include/lfi.h: runtime/include/lfi.h
 $(BUILD)/share/lfi/gdb_guest.py: runtime/lfi-run/gdb_guest.py
 	@install -D -m 644 $< $@
 
-$(BUILD)/lib/lfi/demangle: $(call rust_sources,runtime/demangle) | $(RUST_TOOLS)
-	$(call cargo_product,lfi-demangle,lfi-demangle)
-
 $(BIN)/lfi-run: | $(BUILD)/share/lfi/gdb_guest.py
-$(BIN)/lfi-run $(BIN)/lfi-verify: | $(BUILD)/lib/lfi/demangle
 
 all: $(BIN)/lfi-run $(BUILD)/lib/liblfi.a $(BUILD)/include/lfi.h
 arm64: $(BUILD)/include/lfi.h

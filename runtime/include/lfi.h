@@ -117,9 +117,10 @@ const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, l
 
 // Debugging and profiling -------------------------------------------------------------------------
 
-// Gives the next sandbox the slot at address zero, where a guest's pointers are real addresses. The
-// guest is confined as ever, but a stray pointer of the host's could now land in it: use this only
-// to debug. Fails if anything lies in the first 4 GiB, as an executable that is not PIE does.
+// Gives the next sandbox the slot at address zero, where a guest's pointers are real addresses. A
+// stray pointer of the host's could now land in it: use this only to debug or profile. Attach a
+// debugger only for a guest that you would run natively, since breakpoints at the guest's symbols
+// can undo its guards. Fails if anything lies in the first 4 GiB, as a non-PIE executable does.
 lfi_error *lfi_engine_reserve_slot_zero(lfi_engine *engine);
 
 // Before a run, gives the sandbox a copy of its text that perf will look up in /tmp/perf-PID.map,

@@ -107,11 +107,14 @@ def value_of(expression: str) -> int:
 
 
 class CallStart(gdb.Breakpoint):
+    has_started = False
+
     def stop(self) -> bool:
-        stack = value_of("$rsp")
-        (destination,) = read("<Q", stack)
-        if destination > stack:  # and so not a call from the function to itself
-            true_returns[stack + 8] = destination
+        # Only the first arrival is gdb's. At a later one, the guest chose the return address.
+        if not self.has_started:
+            self.has_started = True
+            stack = value_of("$rsp")
+            (true_returns[stack + 8],) = read("<Q", stack)
             gdb.selected_inferior().write_memory(stack, struct.pack("<Q", value_of("&_start")))
         return False
 
@@ -144,6 +147,8 @@ class ReturnRedirector:
 
 
 def quietly(command: str) -> None:
+    if "\n" in command:  # from a path, such as TMPDIR. gdb would run the rest as another command.
+        raise gdb.GdbError(f"A path has a newline: {command!r}")
     settings = "with confirm off -- with suppress-cli-notifications on"
     gdb.execute(f"{settings} -- {command}", to_string=True)
 

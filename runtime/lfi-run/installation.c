@@ -7,25 +7,18 @@
 
 #include "report.h"
 
-// This program is PREFIX/bin/lfi-run, or the one for QEMU.
-char *installed_file(const char *name) {
-    static const char emulated[] = "/lib/lfi/aarch64/lfi-run";
-    char *prefix = realpath("/proc/self/exe", NULL), *path;
-    if (!prefix)
-        return NULL;
-    size_t length = strlen(prefix), tail = strlen(emulated);
-    int levels = length >= tail && strcmp(prefix + length - tail, emulated) == 0 ? 4 : 2;
-    while (levels-- > 0 && strchr(prefix, '/'))
-        *strrchr(prefix, '/') = '\0';
-    if (asprintf(&path, "%s/%s", prefix, name) < 0)
-        path = NULL;
-    free(prefix);
-    return path;
-}
-
+// This program is PREFIX/bin/lfi-run. A copy elsewhere, as in /tmp/x, must not run what anyone has
+// left in the directory above.
 char *needed_file(const char *name) {
-    char *path = installed_file(name);
-    if (!path)
+    char *program = realpath("/proc/self/exe", NULL), *path;
+    if (!program)
         fail(STATUS_FAILED, "cannot find %s from /proc/self/exe: %s", name, strerror(errno));
+    int length = (int)(strrchr(program, '/') - program) - (int)strlen("/bin");
+    if (length < 0 || strncmp(program + length, "/bin/", strlen("/bin/")) != 0)
+        fail(STATUS_FAILED, "cannot find %s: %s is not in the bin directory of an installed tree",
+             name, program);
+    if (asprintf(&path, "%.*s/%s", length, program, name) < 0)
+        fail(STATUS_FAILED, "out of memory");
+    free(program);
     return path;
 }

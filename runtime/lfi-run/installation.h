@@ -1,9 +1,7 @@
 #ifndef LFI_RUN_INSTALLATION_H
 #define LFI_RUN_INSTALLATION_H
 
-// PREFIX/`name`, for the PREFIX that holds this program. NULL, with errno, if that is unknown.
-char *installed_file(const char *name);
-// The same, but exits rather than give NULL.
+// PREFIX/`name`, for the PREFIX that holds this program. Exits if there is none.
 char *needed_file(const char *name);
 
 #endif

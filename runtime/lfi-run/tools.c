@@ -1,11 +1,14 @@
 #include "tools.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "demangle.h"
@@ -28,7 +31,37 @@ static void export_command(struct words command) {
     }
 }
 
+// A newline would end a command of gdb's. And gdb hands the path to a shell, but quotes it only for
+// some of the shell's special characters.
+static char *path_for_gdb(const char *program) {
+    static const char unquoted[] = "`|\\*?[{";
+    char *path = realpath(program, NULL);
+    if (!path)
+        fail(STATUS_FAILED, "--gdb: %s: %s", program, strerror(errno));
+    for (const char *next = path; *next; next++)
+        if (iscntrl((unsigned char)*next) || strchr(unquoted, *next))
+            fail(STATUS_FAILED, "--gdb: %s: the path may have no control character, and none of %s",
+                 path, unquoted);
+    return path;
+}
+
+// The emulated runtime verifies the program too, but only after gdb has read it.
+static void verify_foreign(char *path) {
+    char *command[] = {needed_file("bin/lfi-verify"), path, NULL};
+    pid_t child;
+    int status;
+    signal(SIGCHLD, SIG_DFL); // if it were ignored, the status would be lost
+    int cause = posix_spawn(&child, command[0], NULL, NULL, command, environ);
+    if (cause)
+        fail(STATUS_FAILED, "--gdb: cannot run %s: %s", command[0], strerror(cause));
+    if (waitpid(child, &status, 0) != child || status != 0)
+        exit(STATUS_REJECTED);
+}
+
 void become_gdb(const struct options *options, struct words runtime, bool is_emulated) {
+    char *program = path_for_gdb(options->program);
+    if (is_emulated)
+        verify_foreign(program);
     char *script = needed_file("share/lfi/gdb_guest.py");
     if (access(script, R_OK) != 0)
         fail(STATUS_FAILED, "--gdb needs %s: %s", script, strerror(errno));
@@ -40,12 +73,14 @@ void become_gdb(const struct options *options, struct words runtime, bool is_emu
     const char *gdb = is_emulated ? "gdb-multiarch" : "gdb";
     struct words command = {0};
     WORDS_ADD(&command, gdb, "-quiet");
+    WORDS_ADD(&command, "-iex", "set auto-load off"); // a program can name scripts, or hold them
     // Should the script fail, `run` must not start the guest outside a sandbox.
     WORDS_ADD(&command, "-ex", "set startup-with-shell on", "-ex", "set exec-wrapper false");
     WORDS_ADD(&command, "-x", script);
     words_add_all(&command, options->for_gdb.list);
-    WORDS_ADD(&command, "--args", must_allocate(realpath(options->program, NULL)));
+    WORDS_ADD(&command, "--args", program);
     words_add_all(&command, options->arguments.list + 1);
+    report("--gdb does not confine the program: debug only what you would run natively");
     execvp(gdb, (char *const *)command.list);
     fail(STATUS_FAILED, "--gdb: cannot run %s: %s (install the package %s)", gdb, strerror(errno),
          gdb);

@@ -59,3 +59,9 @@ make_from_build uninstall PREFIX="$PWD/prefix"
 find prefix | sort | diff before -
 expect_status 2 make_from_build uninstall PREFIX="$PWD/prefix"
 expect_text stderr 'is not installed'
+
+# A link in place of one of our directories is the user's.
+make_from_build install PREFIX="$PWD/prefix"
+mv prefix/share elsewhere && ln -s ../elsewhere prefix/share && touch elsewhere/mine
+make_from_build uninstall PREFIX="$PWD/prefix"
+expect_equal "$(ls prefix/share/)" mine

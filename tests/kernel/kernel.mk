@@ -2,7 +2,7 @@
 
 KERNEL := arm64-16k
 KERNEL_TESTS := $(wildcard tests/runtime/*.sh tests/runtime/arm64/*.sh)
-KERNEL_TOOLS := lfi-clang lfi-verify lfi-demangle
+KERNEL_TOOLS := lfi-clang lfi-verify
 KERNEL_OUT := $(BUILD)/kernel
 
 ifneq ($(HOST_ARCH),aarch64)

@@ -58,7 +58,6 @@ make_project() {
     cp -a "$work/bin" "$root/build/include" "$build"
     cp -a "$root/build/lib/lfi/aarch64" "$build/lib/lfi"
     mv "$build/lib/lfi/aarch64/lfi-run" "$build/bin"
-    mv "$build/bin/lfi-demangle" "$build/lib/lfi/demangle"
     mv "$build/lib/lfi/aarch64/liblfi.a" "$build/lib"
     cat >"$top/init" <<END
 #!/bin/bash

@@ -28,7 +28,28 @@ shows _ZN5shape4areaIdEET_RKS1_ 'double shape::area<double>(double const&)'
 long=$(printf 'x%.0s' {1..600})
 shows "_Z600${long}v" "$long()"
 shows _Znonsense _Znonsense
+
+# The commands need no other file to demangle, and work with SIGCHLD ignored.
+llvm-objcopy-19 --redefine-sym crash=_ZN1a1bEv bad refused
+mkdir -p alone/bin && cp "$root"/build/bin/lfi-{run,verify} alone/bin
+expect_status 1 env --ignore-signal=CHLD alone/bin/lfi-verify refused
+expect_text stderr ' in a::b()+0x'
 if ! emulated; then
+    expect_status 126 alone/bin/lfi-run refused
+    expect_text stderr ' in a::b()+0x'
+
     slow=_Z1fI$(printf '1aIL%.0s' {1..11})
     shows "$slow" "$slow"
 fi
+
+# The guest's memory does not count towards the demangler's.
+cat >large.c <<'END'
+#include <stdlib.h>
+void *volatile kept;
+void crash(void) __asm__("_ZN1a1bEv");
+void crash(void) { *(volatile int *)8 = 0; }
+int main(void) { if ((kept = malloc(1 << 30))) crash(); }
+END
+lfi-clang large.c -o large
+expect_status 139 lfi-run large
+expect_text stderr ' in a::b()+0x'

@@ -2,13 +2,12 @@
 
 #![forbid(unsafe_code)]
 
-mod demangle;
 mod disassemble;
 
 use clap::Parser;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use demangle::demangle;
 use disassemble::disassemble;
+use lfi_demangle::demangle;
 use lfi_verifier::{Class, Error, HEADER_SIZE, Policy, check_header, printable, verify_under};
 use std::fs::{File, Metadata};
 use std::io::{self, Read, Write};

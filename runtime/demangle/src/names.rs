@@ -1,20 +1,11 @@
-//! Copies standard input to standard output, with its C++ names demangled.
-//!
-//! A guest chooses its names, and 50 bytes can make a demangler take exponential time. So `lfi-run`
-//! and `lfi-verify` leave the job to this process, and keep their text as it was if it fails. It
-//! reads all of its input before it writes.
-
-#![forbid(unsafe_code)]
+//! Finds and demangles the names.
 
 use cpp_demangle::{DemangleOptions, Symbol};
-use rustix::process::{Resource, Rlimit, setrlimit};
 use std::fmt;
-use std::io::{self, Write};
 
 const MAX_NAME_SIZE: usize = 8192;
-const INPUT_BYTES_PER_SECOND: u64 = 4 << 20;
-const BASE_MEMORY: u64 = 256 << 20;
-const MEMORY_PER_INPUT_BYTE: u64 = 32;
+const BASE_GROWTH: usize = 1 << 20;
+const GROWTH_PER_INPUT_BYTE: usize = 3;
 
 /// A name can refer to its own parts, and so double in length with every few bytes.
 #[derive(Default)]
@@ -37,32 +28,23 @@ fn demangle(word: &str) -> Option<String> {
     Some(name.0)
 }
 
-fn demangle_all(text: &str) -> String {
+/// Once the text has grown as much as it may, the later names stay mangled.
+pub fn demangle_all(text: &str) -> String {
     let ends_word = |character: char| !character.is_alphanumeric() && !"_.$".contains(character);
-    let mut result = String::new();
+    let mut room = BASE_GROWTH + text.len() * GROWTH_PER_INPUT_BYTE;
+    let (mut result, mut rest) = (String::new(), text);
     for piece in text.split_inclusive(ends_word) {
         let word = piece.trim_end_matches(ends_word);
-        result += demangle(word).as_deref().unwrap_or(word);
-        result += &piece[word.len()..];
+        let name = demangle(word);
+        let name = name.as_deref().unwrap_or(word);
+        let Some(room_left) = (room + word.len()).checked_sub(name.len()) else {
+            break;
+        };
+        room = room_left;
+        result.extend([name, &piece[word.len()..]]);
+        rest = &rest[piece.len()..];
     }
-    result
-}
-
-fn limit(resource: Resource, value: u64) {
-    let (current, maximum) = (Some(value), Some(value));
-    // This fails only if the limit is lower already.
-    _ = setrlimit(resource, Rlimit { current, maximum });
-}
-
-fn main() -> io::Result<()> {
-    let text = io::read_to_string(io::stdin())?;
-    let size = text.len() as u64;
-    limit(Resource::Core, 0);
-    limit(Resource::Cpu, 1 + size / INPUT_BYTES_PER_SECOND);
-    limit(Resource::Data, BASE_MEMORY + size * MEMORY_PER_INPUT_BYTE);
-    let mut output = io::stdout();
-    output.write_all(demangle_all(&text).as_bytes())?;
-    output.flush()
+    result + rest
 }
 
 #[cfg(test)]
@@ -75,6 +57,16 @@ mod tests {
             demangle_all("#1 in _ZN1a1bEi+0x4\r\nf i x_Z1fv _Z _Z1fv..."),
             "#1 in a::b(int)+0x4\r\nf i x_Z1fv _Z _Z1fv..."
         );
+    }
+
+    #[test]
+    fn many_long_names_grow_only_so_much() {
+        let line = format!("_Z1f100{}{}\n", "a".repeat(100), "S_".repeat(70));
+        let text = line.repeat(1000);
+        let result = demangle_all(&text);
+        assert!(result.len() <= 4 * text.len() + (1 << 20));
+        assert!(result.starts_with("f(aaa") && result.ends_with(&line));
+        assert_eq!(result.lines().count(), 1000);
     }
 
     #[test]
