@@ -21,6 +21,6 @@ check() {
     test_picks avx2 blake2b_compress_avx2 generichash
     test_picks avx2 stream_avx2 stream
     test_picks avx512f fill_segment_avx512f pwhash_argon2id
-    test_picks aes crypto_aead_aes256gcm_beforenm aead_aes256gcm
+    test_picks aes crypto_aead_aes256gcm_encrypt_detached_afternm aead_aes256gcm
     test_picks sse2 crypto_onetimeauth_poly1305_sse2 onetimeauth
 }
