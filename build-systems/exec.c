@@ -18,7 +18,7 @@
 #define RUNNER_VARIABLE "LFI_ENV_RUNNER"
 #define SEPARATOR '\x1f'
 
-enum { LFI_NOTE_TYPE = 1, MAX_NOTES = 64 };
+enum { MAX_NOTES_SIZE = 4096 }; // far more than an ordinary program has
 
 static char *runner; // its words, each ended by a zero
 static size_t runner_word_count;
@@ -43,28 +43,15 @@ static bool read_at(int file, void *buffer, size_t size, uint64_t offset) {
     return pread(file, buffer, size, (off_t)offset) == (ssize_t)size;
 }
 
-static uint64_t padded(uint64_t size) {
-    return (size + 3) & ~(uint64_t)3;
+static bool may_hold_lfi_note(int file, const Elf64_Phdr *segment) {
+    static const char type_and_name[] = "\1\0\0\0LFI";
+    char notes[MAX_NOTES_SIZE];
+    size_t size = segment->p_filesz;
+    return size > sizeof notes || !read_at(file, notes, size, segment->p_offset) ||
+           memmem(notes, size, type_and_name, sizeof type_and_name);
 }
 
-static bool holds_lfi_note(int file, const Elf64_Phdr *segment) {
-    struct {
-        Elf64_Nhdr header;
-        char name[sizeof "LFI"];
-    } note;
-    uint64_t offset = 0;
-    for (int i = 0; i < MAX_NOTES && offset < segment->p_filesz; i++) {
-        if (!read_at(file, &note, sizeof note, segment->p_offset + offset))
-            return false;
-        if (note.header.n_type == LFI_NOTE_TYPE && note.header.n_namesz == sizeof note.name &&
-            memcmp(note.name, "LFI", sizeof note.name) == 0)
-            return true;
-        offset += sizeof note.header + padded(note.header.n_namesz) + padded(note.header.n_descsz);
-    }
-    return false;
-}
-
-static bool has_lfi_note(int file) {
+static bool may_have_lfi_note(int file) {
     Elf64_Ehdr header;
     Elf64_Phdr segment;
     if (!read_at(file, &header, sizeof header, 0) || memcmp(header.e_ident, ELFMAG, SELFMAG) != 0 ||
@@ -72,8 +59,8 @@ static bool has_lfi_note(int file) {
         return false;
     for (size_t i = 0; i < header.e_phnum; i++) {
         if (!read_at(file, &segment, sizeof segment, header.e_phoff + i * sizeof segment))
-            return false;
-        if (segment.p_type == PT_NOTE && holds_lfi_note(file, &segment))
+            return true;
+        if (segment.p_type == PT_NOTE && may_hold_lfi_note(file, &segment))
             return true;
     }
     return false;
@@ -84,13 +71,16 @@ static bool is_executable(const char *path) {
     return stat(path, &status) == 0 && S_ISREG(status.st_mode) && eaccess(path, X_OK) == 0;
 }
 
-// Whether the program is sound is for lfi-run to say.
+// In doubt this says yes: lfi-run refuses what is not sound, and Linux would run it unconfined.
 static bool is_sandboxed(const char *path) {
     initialise();
-    int file = runner && is_executable(path) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
-    if (file < 0)
+    if (!runner || !is_executable(path))
         return false;
-    bool answer = has_lfi_note(file);
+    int file = open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    if (file < 0) // the host's set-id programs may be unreadable
+        return stat(path, &status) != 0 || !(status.st_mode & (S_ISUID | S_ISGID));
+    bool answer = may_have_lfi_note(file);
     close(file);
     return answer;
 }

@@ -9,7 +9,12 @@ use clap::Parser;
 use prefix::Prefix;
 use runner::Runner;
 use std::ffi::OsString;
+use std::fs::Permissions;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::process::{Command, ExitCode};
+use tempfile::TempDir;
 use toolchain::Toolchain;
 
 /// The same as for `env` and `lfi-run`.
@@ -34,6 +39,12 @@ struct Options {
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+}
+
+fn private_directory(parent: &Path) -> io::Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.permissions(Permissions::from_mode(0o700));
+    builder.prefix("lfi-env.").tempdir_in(parent)
 }
 
 fn run(options: Options) -> Result<u8, String> {

@@ -1,5 +1,6 @@
 //! The installed tree. This program is its bin/lfi-env.
 
+use crate::private_directory;
 use std::io;
 use std::path::PathBuf;
 use tempfile::TempDir;
@@ -24,7 +25,7 @@ impl Prefix {
         let mut alias = None;
         if path.to_string_lossy().contains(char::is_whitespace) {
             // Not in TMPDIR, which may have the same fault.
-            let directory = alias.insert(TempDir::with_prefix_in("lfi-env.", "/tmp")?);
+            let directory = alias.insert(private_directory("/tmp".as_ref())?);
             std::os::unix::fs::symlink(&path, directory.path().join(LINK))?;
         }
         Ok(Prefix { path, alias })

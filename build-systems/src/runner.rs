@@ -1,5 +1,6 @@
 //! The `lfi-run` command line that starts a build's sandboxed programs, with all that it grants.
 
+use crate::private_directory;
 use std::env;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -44,7 +45,14 @@ fn holds(text: &OsStr, part: &str) -> bool {
 }
 
 fn is_too_wide(directory: &Path) -> bool {
-    directory == Path::new("/") || env::home_dir().is_some_and(|home| leads_to(&home, directory))
+    let shared = env::home_dir().into_iter().chain(["/tmp".into()]);
+    (shared.filter_map(|path| path.canonicalize().ok())).any(|path| path.starts_with(directory))
+}
+
+fn names(grant: &OsStr, directory: &Path) -> bool {
+    let grant = grant.as_bytes();
+    let path = grant.strip_suffix(b":ro").unwrap_or(grant);
+    leads_to(Path::new(OsStr::from_bytes(path)), directory)
 }
 
 fn grant_at(host: &Path, guest: &Path) -> OsString {
@@ -63,19 +71,23 @@ impl Runner {
     /// adds `directories`.
     pub fn new(prefix: &Path, directories: &[OsString]) -> Result<Self, String> {
         let (here, alias) = current_directory()?;
+        let lacks_host = |grant: &&OsString| matches!(grant.as_bytes(), [] | [b':', ..]);
+        if let Some(grant) = directories.iter().find(lacks_host) {
+            return Err(format!("--dir {grant:?}: the host directory is missing"));
+        }
         // The build changes directory as it goes.
         let absolute = |directory| here.join(directory).into_os_string();
         let mut grants: Vec<OsString> = directories.iter().map(absolute).collect();
         let mut runner = Self::inherited();
         if runner.words.is_empty() {
-            if !is_too_wide(&here) {
+            if !is_too_wide(&here) && !grants.iter().any(|grant| names(grant, &here)) {
                 grants.push(grant_at(&here, &here));
                 grants.extend(alias.map(|alias| grant_at(&here, &alias)));
             } else if grants.is_empty() {
                 let advice = "start in the project's directory, or choose the grants with --dir";
                 return Err(format!("{here:?} is too much to grant unasked; {advice}"));
             }
-            let temporary = TempDir::with_prefix("lfi-env.")
+            let temporary = private_directory(&env::temp_dir())
                 .map_err(|error| format!("cannot make a temporary directory: {error}"))?;
             if !grants.iter().any(is_guests_tmp) {
                 grants.push(grant_at(temporary.path(), Path::new("/tmp")));

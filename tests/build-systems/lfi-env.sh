@@ -35,16 +35,28 @@ expect_text stderr "cannot find"
 HOME=$PWD expect_status 125 lfi-env true
 expect_text stderr "too much to grant unasked"
 HOME=$PWD expect_status 1 lfi-env --dir sub ./guest file
+HOME=$PWD/sub expect_status 125 lfi-env true
+expect_status 125 env -C /tmp lfi-env true
+expect_text stderr "too much to grant unasked"
+expect_status 125 lfi-env --dir '' true
+expect_text stderr "the host directory is missing"
+expect_status 0 lfi-env --dir .:ro ./guest file
 
 # The temporary directory is private, is also /tmp, and goes however the command ends.
 mkdir ../temporary
 export TMPDIR=$top/temporary
 expect_status 0 lfi-env sh -c 'echo kept >"$TMPDIR/note" && ./guest "$TMPDIR/note" /tmp/note'
 expect_equal "$(tail -n 2 stdout | xargs)" "kept kept"
+expect_equal "$(lfi-env sh -c 'stat -c %a "$TMPDIR"')" 700
 expect_status 143 lfi-env sh -c 'kill $PPID && exec sleep 600'
 expect_status 7 lfi-env sh -c 'exit 7'
 expect_status 127 lfi-env no-such-command
 expect_equal "$(ls "$TMPDIR")" ""
+
+# Other notes do not hide a program's own.
+printf '%s\n' '.section .note.many,"a",@note' '.rept 400' '.long 4, 0, 9, 0' .endr >notes.s
+lfi-clang "$here/guest.c" notes.s -o noted
+expect_equal "$(lfi-env ./noted)" "1 ./noted"
 
 # A program is still verified, and still needs permission to run.
 lfi-clang "$here/guest.c" -o damaged
