@@ -4,7 +4,7 @@ $(BIN)/lfi-clang: $(call rust_sources,rewriter toolchain-wrappers/src) | $(RUST_
 	$(call cargo_product,lfi-toolchain-wrappers,lfi-clang)
 
 # Its other names. With the prefix `ARCH-`, each builds for that architecture.
-COMPILERS := lfi-clang lfi-clang++ lfi-gcc lfi-g++
+COMPILERS := lfi-clang lfi-clang++ lfi-gcc
 COMPILER_LINKS := $(addprefix $(BIN)/,$(filter-out lfi-clang,$(COMPILERS)) \
 	$(foreach arch,$(ARCHES),$(COMPILERS:%=$(arch)-%)))
 $(COMPILER_LINKS): | $(BIN)/lfi-clang

@@ -57,7 +57,6 @@ refuses() {
 }
 refuses "use lfi-clang" lfi-gcc -flto -c call.c
 lfi-gcc -flto -fno-lto main.c 'dir ü/answer.c'
-refuses "use lfi-clang++" "$arch-lfi-g++" -c call.c
 refuses "-fcall-saved-r11 is not supported" lfi-gcc -fcall-saved-r11 -c call.c
 echo 'void use(int (*)(void)); void f(int x) { int get(void) { return x; } use(get); }' >nested.c
 refuses "trampoline" lfi-gcc -c nested.c

@@ -2,7 +2,7 @@
 
 use crate::argument::Argument;
 use crate::clang;
-use crate::request::{Language, Request};
+use crate::request::Request;
 use crate::tool::{Failure, with_path};
 use lfi_rewriter::Architecture;
 use std::process::Command;
@@ -40,16 +40,11 @@ const SANDBOX_FLAGS: [&str; 4] = [
     "-D__no_caller_saved_registers__=no_caller_saved_registers_is_unsupported_by_lfi",
 ];
 
-const NO_CXX: &str = "GCC 12 cannot compile the guest's C++ library, libc++; use lfi-clang++";
-
 fn chooses_lto(flag: &str) -> bool {
     flag == "-flto" || flag.starts_with("-flto=") || flag == "-fno-lto"
 }
 
 fn check(request: &Request) -> Result<(), Failure> {
-    if request.language == Language::Cxx {
-        return Err(NO_CXX.into());
-    }
     let mut flags = request.arguments.iter().map(Argument::flag);
     if (flags.clone().rfind(|flag| chooses_lto(flag))).is_some_and(|last| last != "-fno-lto") {
         return Err("-flto is not supported: LLD cannot link GCC's bytecode; use lfi-clang".into());

@@ -48,7 +48,7 @@ fn run(program: &Path, name: &str, arguments: Vec<OsString>) -> Result<(), Failu
         Language::C
     };
     let request = Request::parse(target, language, arguments)?;
-    if name.ends_with("lfi-gcc") || name.ends_with("lfi-g++") {
+    if name.ends_with("lfi-gcc") {
         gcc::run(&request)
     } else {
         clang::run(&request)
