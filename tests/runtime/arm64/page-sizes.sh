@@ -12,7 +12,8 @@ for page in 16384 65536; do
     (
         cd $page
         host_cc_with_liblfi -D_GNU_SOURCE= -DLFI_VERSION='""' -DPAGE=$page "$root"/runtime/lfi-run/*.c \
-            "$here/arm64/large_pages.c" -Wl,--wrap={getpagesize,mmap,munmap,mprotect,madvise} -o lfi-run
+            "$here/arm64/large_pages.c" "$root/build/runtime/aarch64/liblfi_demangle.a" \
+            -Wl,--wrap={getpagesize,mmap,munmap,mprotect,madvise} -o lfi-run
         run() { run_native ./lfi-run "$@"; }
         expect_equal "$(run ../tool page-size)" $page
         run --dir . --memory 256M ../calls

@@ -82,8 +82,11 @@ static void pipes(void) {
 
     static char text[MIB] = "sent", received[MIB];
     FAILS(read(ends[0], received, 1), EAGAIN);
-    CHECK(write(ends[1], text, MIB) == getpagesize() && close(ends[1]) == 0);
-    CHECK(read(ends[0], received, MIB) == getpagesize() && strcmp(received, "sent") == 0);
+    // It holds one of the kernel's pages, which is less than ours where a test simulates large
+    // ones.
+    ssize_t held = write(ends[1], text, MIB);
+    CHECK(held >= 4096 && held <= getpagesize() && close(ends[1]) == 0);
+    CHECK(read(ends[0], received, MIB) == held && strcmp(received, "sent") == 0);
     CHECK(read(ends[0], received, 1) == 0 && close(ends[0]) == 0);
 
     // With room for one end only, neither is kept.
