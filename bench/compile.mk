@@ -1,7 +1,7 @@
 # `make bench-compile`: what the toolchain adds to the time of a build.
 
-# A round of SQLite takes some minutes. Six give an interval, and 0 leaves SQLite out.
-SQLITE_ROUNDS := 6
+# A round of SQLite takes about three minutes, and 0 leaves SQLite out.
+SQLITE_ROUNDS := 3
 
 .PHONY: bench-compile
 bench-compile: toolchain $(BIN)/lfi-rewrite $(sqlite.generated) | $(call packages,python3 time)

@@ -4,20 +4,16 @@
 """
 
 import argparse
-import math
 import os
 import shlex
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from bench.compile_inputs import assembly
-from bench.estimate import CONFIDENCE, time_ratio
 from bench.report import markdown, processor
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
@@ -29,22 +25,18 @@ SHAPES = ((500, 200), (5000, 200), (1, 10_000), (1, 100_000))
 Command = Sequence[str | Path]
 
 
-@dataclass(frozen=True)
-class Cost:
-    wall: float
-    cpu: float
-
-
-def run(command: Command) -> Cost:
-    """The cost of the command, with that of all the processes that it starts."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdin=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    wall = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode != 0:
-        sys.exit(f"bench: exit status {process.returncode} from: {shlex.join(map(str, command))}")
-    return Cost(wall, usage.ru_utime + usage.ru_stime)
+def cpu_times(*commands: Command) -> list[float]:
+    """Runs the commands at once. The time of each includes that of the processes it starts."""
+    processes = [subprocess.Popen(command, stdin=subprocess.DEVNULL) for command in commands]
+    times = []
+    for command, process in zip(commands, processes, strict=True):
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode != 0:
+            shown = shlex.join(map(str, command))
+            sys.exit(f"bench: exit status {process.returncode} from: {shown}")
+        times.append(usage.ru_utime + usage.ru_stime)
+    return times
 
 
 def plain_clang(clang: str, arch: str, links: bool) -> Command:
@@ -56,27 +48,20 @@ def plain_clang(clang: str, arch: str, links: bool) -> Command:
     return command + linking if links else command
 
 
-def ratio(times: Sequence[float], baseline: Sequence[float]) -> str:
-    estimate = time_ratio(times, baseline, link_orders=1)
-    interval = f" ({math.exp(estimate.low):.3f} to {math.exp(estimate.high):.3f})"
-    return f"{math.exp(estimate.value):.3f}" + (interval if math.isfinite(estimate.low) else "")
-
-
 def compare(plain: Command, ours: Command, rounds: int) -> list[str]:
-    """Runs the two back to back, each first in turn, so that they meet the same noise."""
-    commands = (plain, ours)
-    costs: tuple[list[Cost], list[Cost]] = ([], [])
-    for number in range(rounds):
-        for which in (number % 2, 1 - number % 2):
-            costs[which].append(run(commands[which]))
-    plain_wall, our_wall = ([cost.wall for cost in side] for side in costs)
-    plain_cpu, our_cpu = ([cost.cpu for cost in side] for side in costs)
-    milliseconds = f"{statistics.median(plain_wall) * 1000:,.0f} ms"
-    return [str(rounds), milliseconds, ratio(our_wall, plain_wall), ratio(our_cpu, plain_cpu)]
+    """The two take turns on one core, so they meet the same noise, however long they run."""
+    plain_times, our_times = zip(*(cpu_times(plain, ours) for _ in range(rounds)), strict=True)
+    ratios = [our / base for our, base in zip(our_times, plain_times, strict=True)]
+    return [
+        str(rounds),
+        f"{statistics.median(plain_times) * 1000:,.0f} ms",
+        f"{statistics.median(ratios):.3f}",
+        f"{min(ratios):.3f} to {max(ratios):.3f}",
+    ]
 
 
 def compiler_rows(options: argparse.Namespace, work: Path) -> Iterator[list[str]]:
-    yield ["Command", "Rounds", "Plain Clang", "Ratio, wall clock", "Ratio, CPU time"]
+    yield ["Command", "Rounds", "Plain Clang", "Median ratio", "Range"]
     one_line = work / "one-line.c"
     one_line.write_text("int main(void) { return 0; }\n")
     cases = [
@@ -88,9 +73,10 @@ def compiler_rows(options: argparse.Namespace, work: Path) -> Iterator[list[str]
     for arch in options.arches:
         for name, source, flags, rounds in cases:
             if rounds > 0:
-                arguments = [*flags.split(), "-w", source, "-o", work / "output"]
-                plain = [*plain_clang(options.clang, arch, "-c" not in arguments), *arguments]
-                ours = [BUILD / f"bin/{arch}-lfi-clang", *arguments]
+                arguments = [*flags.split(), "-w", source, "-o"]
+                clang = plain_clang(options.clang, arch, "-c" not in arguments)
+                plain = [*clang, *arguments, work / "plain"]
+                ours = [BUILD / f"bin/{arch}-lfi-clang", *arguments, work / "ours"]
                 yield [f"{arch}: {name}, `{flags}`", *compare(plain, ours, rounds)]
 
 
@@ -105,8 +91,8 @@ def rewriter_rows(arches: Sequence[str], work: Path) -> Iterator[list[str]]:
             text = assembly(arch, functions, lines_in_each)
             source.write_text(text)
             lines = text.count("\n")
-            costs = [run([*measure, *rewrite]) for _ in range(REWRITER_ROUNDS)]
-            seconds = statistics.median(cost.cpu for cost in costs)
+            runs = [cpu_times([*measure, *rewrite])[0] for _ in range(REWRITER_ROUNDS)]
+            seconds = statistics.median(runs)
             size = int(peak.read_text()) * 1024
             yield [
                 f"{arch}: " + (f"{functions:,} functions" if functions > 1 else "one function"),
@@ -125,11 +111,12 @@ def main() -> None:
     parser.add_argument("--sqlite", required=True, type=Path)
     parser.add_argument("--sqlite-rounds", required=True, type=int)
     options = parser.parse_args()
+    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
     print(f"{processor()}\n")
     with tempfile.TemporaryDirectory() as work:
         print(f"The rewriter, as the median of {REWRITER_ROUNDS} runs:\n")
         print(markdown(list(rewriter_rows(options.arches, Path(work)))), flush=True)
-        print(f"\nlfi-clang against plain Clang, with {CONFIDENCE:.0%} intervals:\n")
+        print("\nThe CPU time of lfi-clang, against plain Clang's:\n")
         print(markdown(list(compiler_rows(options, Path(work)))))
 
 
