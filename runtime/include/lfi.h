@@ -1,27 +1,32 @@
-// liblfi runs untrusted programs, built by lfi-clang, in sandboxes inside this process.
+// liblfi runs untrusted programs and libraries, built by lfi-clang, in sandboxes inside this
+// process. docs/embedding.md is the guide.
 //
 //   engine    owns the address space that sandboxes live in
-//   module    a program, verified once; its sandboxes share its pages
+//   module    a program or a library, verified once; its sandboxes share its pages
 //   sandbox   one instance of a module, with its own memory, descriptors and grants
+//   snapshot  a sandbox's state, from which others start
 //
 // Errors. A function that can fail returns NULL, or an error that the caller frees. A failed
 // function leaves its output arguments alone.
 //
-// Ownership. Free what you create, in any order: a sandbox keeps its module alive, and a module its
-// engine. Freeing NULL does nothing. Strings and buffers are copied, never kept.
+// Ownership. Free what you create, in any order: each thing keeps alive what it was made from.
+// Freeing NULL does nothing. Strings and buffers are copied, never kept.
 //
-// Threads. Any number of threads may use an engine or a module at once. A sandbox or an error may
-// pass between threads, but only one may use it at a time. No function is safe in a signal handler.
+// Threads. Any number of threads may use an engine, a module or a snapshot at once. Any thread may
+// use a sandbox, but while one does, others get LFI_ERROR_BUSY. Functions that return no error
+// cannot say so: do not race them. No function is safe in a signal handler.
 //
-// Signals. Linking liblfi replaces sigaction() and signal(), so that no handler ever runs on a
-// guest's stack. The first engine takes SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP and SIGRTMAX-3
-// (on ARM64, SIGRTMAX-8), and passes on to your handlers those that no guest caused. A handler must
-// not jump out of lfi_sandbox_run. It never runs with a guest's floating-point modes.
+// Signals. Linking liblfi replaces sigaction(), sigaltstack(), pthread_sigmask() and their kin, so
+// that no handler ever runs on a guest's stack. The first engine takes SIGSEGV, SIGBUS, SIGILL,
+// SIGFPE, SIGTRAP and SIGRTMAX-3 (on ARM64, SIGRTMAX-8), and passes on to your handlers those that
+// no guest caused. A thread that enters a guest has them unblocked. A handler must not jump out of
+// a guest. It never runs with a guest's floating-point modes.
 #ifndef LFI_H
 #define LFI_H
 
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -31,26 +36,56 @@ typedef struct lfi_error lfi_error;
 typedef struct lfi_engine lfi_engine;
 typedef struct lfi_module lfi_module;
 typedef struct lfi_sandbox lfi_sandbox;
+typedef struct lfi_snapshot lfi_snapshot;
+
+// An address in a guest, laid out as the guest's own pointers are. It has not been checked.
+typedef struct {
+    uint64_t bits;
+} lfi_ptr;
 
 // Errors ------------------------------------------------------------------------------------------
 
 typedef enum {
-    LFI_ERROR_USAGE = 1, // a bad argument, or a call out of order
-    LFI_ERROR_HOST,      // the host ran out of something, or lacks a feature
-    LFI_ERROR_NOT_FOUND, // no such program or directory
-    LFI_ERROR_REJECTED,  // the program cannot be read, or failed verification
-    LFI_ERROR_TRAP,      // the guest faulted, or a signal ended it
-    LFI_ERROR_TIMEOUT,   // the guest passed LFI_LIMIT_NANOSECONDS
+    LFI_ERROR_USAGE = 1,   // a bad argument, or a call out of order
+    LFI_ERROR_HOST,        // the host ran out of something, or lacks a feature
+    LFI_ERROR_NOT_FOUND,   // no such program, directory, export or import
+    LFI_ERROR_REJECTED,    // the program cannot be read, or failed verification
+    LFI_ERROR_TRAP,        // the guest faulted, or a signal ended it
+    LFI_ERROR_TIMEOUT,     // the guest passed LFI_LIMIT_NANOSECONDS
+    LFI_ERROR_INTERRUPTED, // by lfi_sandbox_interrupt, or by freeing the sandbox during a call
+    LFI_ERROR_EXITED,      // a library called exit
+    LFI_ERROR_CUSTOM,      // made by lfi_error_new
+    LFI_ERROR_STOPPED,     // an earlier call failed, and the sandbox needs a reset
+    LFI_ERROR_BUSY,        // another thread is using the sandbox
+    LFI_ERROR_POINTER,     // the range is not accessible guest memory, or the string is too long
+    LFI_ERROR_FULL,        // the guest has no memory, or no callback, left
 } lfi_error_kind;
+
+typedef enum {
+    LFI_TRAP_NONE,           // the error is not a trap
+    LFI_TRAP_MEMORY,         // a bad load or store
+    LFI_TRAP_STACK_OVERFLOW, // of the guest's stack, or of nested calls
+    LFI_TRAP_JUMP,           // to what is not code, or to a callback that is not in use
+    LFI_TRAP_INSTRUCTION,    // an illegal instruction, or one that is meant to trap
+    LFI_TRAP_ARITHMETIC,
+    LFI_TRAP_ABORT,
+    LFI_TRAP_SIGNAL, // any other signal that the guest raised
+} lfi_trap;
+
+// For a host function to return. Never NULL.
+lfi_error *lfi_error_new(const char *message);
 
 lfi_error_kind lfi_error_get_kind(const lfi_error *error);
 // The cause. It does not repeat the caller's arguments. The error owns the string.
 const char *lfi_error_message(const lfi_error *error);
+lfi_trap lfi_error_trap(const lfi_error *error);
+// For LFI_ERROR_EXITED, the status. Otherwise 0.
+int lfi_error_exit_status(const lfi_error *error);
 // For a trap, the signal that would have ended a Linux process. Otherwise 0.
 int lfi_error_signal(const lfi_error *error);
 // For a trap, the guest address that faulted, where there is one. Otherwise 0.
 uint32_t lfi_error_address(const lfi_error *error);
-// For a trap or a timeout, one line for each frame. Otherwise "". The error owns the string.
+// If a guest was stopped, one line for each of its frames. Otherwise "". The error owns the string.
 const char *lfi_error_backtrace(const lfi_error *error);
 void lfi_error_free(lfi_error *error);
 
@@ -69,13 +104,24 @@ void lfi_module_free(lfi_module *module);
 
 // Sandboxes ---------------------------------------------------------------------------------------
 
-// A new sandbox has no streams and no files. Set it up, then run it once.
+// A new sandbox has no streams and no files. Set it up. Then run it once if it is a program, or
+// call it if it is a library.
 lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result);
+// Runs none of the guest's code. In a host function, calls in progress fail as it returns to them,
+// and the outermost frees the sandbox. If another thread is in a call, interrupts it and waits.
 void lfi_sandbox_free(lfi_sandbox *sandbox);
+
+// One pointer of the host's, NULL at first.
+void lfi_sandbox_set_data(lfi_sandbox *sandbox, void *data);
+void *lfi_sandbox_data(const lfi_sandbox *sandbox);
+
+// From any thread, at any time: stops the guest, and does not wait. The call or run in progress, or
+// else the next, fails with LFI_ERROR_INTERRUPTED. Only a reset undoes it.
+void lfi_sandbox_interrupt(lfi_sandbox *sandbox);
 
 typedef enum {
     LFI_LIMIT_MEMORY = 1,  // accessible bytes, with the program and its stack; default: all 4 GiB
-    LFI_LIMIT_NANOSECONDS, // wall-clock time of the run; default: 0, for no limit
+    LFI_LIMIT_NANOSECONDS, // wall-clock time of a run or outermost call; default: 0, for no limit
     LFI_LIMIT_DESCRIPTORS, // open descriptors; default: 256
     LFI_LIMIT_MAPPINGS,    // separate ranges of memory; default: 1024
 } lfi_limit;
@@ -83,8 +129,16 @@ typedef enum {
 lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t value);
 
 // Lends `host_descriptor` as the guest's standard stream 0, 1 or 2. Keep it open until the run
-// ends. The sandbox never closes it.
+// ends, or the sandbox is reset or freed. The sandbox never closes it.
 lfi_error *lfi_sandbox_set_stream(lfi_sandbox *sandbox, int stream, int host_descriptor);
+
+// Makes standard input a copy of these bytes.
+lfi_error *lfi_sandbox_set_input(lfi_sandbox *sandbox, const void *bytes, size_t size);
+// Makes stream 1 or 2 an empty buffer. Past `max_size` the guest's writes fail with ENOSPC.
+lfi_error *lfi_sandbox_capture(lfi_sandbox *sandbox, int stream, size_t max_size);
+// What that buffer holds, and then a zero byte; "" if there is none. It is valid until the guest
+// next runs, or the stream is set again, or the sandbox is reset or freed.
+const char *lfi_sandbox_output(const lfi_sandbox *sandbox, int stream, size_t *size);
 
 // Sets the guest's working directory, "/" by default. Outside every grant it is an empty directory.
 lfi_error *lfi_sandbox_set_directory(lfi_sandbox *sandbox, const char *guest_path);
@@ -114,6 +168,125 @@ typedef enum {
 // The last few guest paths that were refused, from index 0, the latest, until NULL. The C library's
 // routine probes are left out. The sandbox owns the string, whose bytes the guest chose.
 const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, lfi_refusal *why);
+
+// Values ------------------------------------------------------------------------------------------
+
+// An argument or a result. It does not know its type: read it as the type that the guest declared.
+typedef struct {
+    uint64_t bits;
+} lfi_value;
+
+// clang-format off
+static inline lfi_value lfi_from_int(int64_t x) { lfi_value v = {(uint64_t)x}; return v; }
+static inline lfi_value lfi_from_ptr(lfi_ptr x) { lfi_value v = {x.bits}; return v; }
+static inline lfi_value lfi_from_float(float x) { lfi_value v = {0}; memcpy(&v, &x, 4); return v; }
+static inline lfi_value lfi_from_double(double x) { lfi_value v; memcpy(&v, &x, 8); return v; }
+
+// For a type narrower than 32 bits, cast the result of lfi_to_int32: its other bits are junk.
+static inline int32_t lfi_to_int32(lfi_value v) { return (int32_t)v.bits; }
+static inline int64_t lfi_to_int64(lfi_value v) { return (int64_t)v.bits; }
+static inline lfi_ptr lfi_to_ptr(lfi_value v) { lfi_ptr x = {v.bits}; return x; }
+static inline float lfi_to_float(lfi_value v) { float x; memcpy(&x, &v, 4); return x; }
+static inline double lfi_to_double(lfi_value v) { double x; memcpy(&x, &v, 8); return x; }
+// clang-format on
+
+// Calling a library -------------------------------------------------------------------------------
+//
+// A signature is a letter for the result, then one for each argument in parentheses: "i(pl)".
+//
+//   i  an integer of up to 32 bits    p  a pointer    d  double
+//   l  one of 64 bits                 f  float        v  no result
+
+enum { LFI_MAX_ARGUMENTS = 48 };
+
+// It serves for every sandbox of its module, and needs no freeing.
+typedef struct {
+    lfi_ptr address;
+    uint64_t signature; // in a private form
+} lfi_function;
+
+// These look up an export of a module that was built with -flfi-library.
+lfi_error *lfi_module_function(const lfi_module *module, const char *name, const char *signature,
+                               lfi_function *result);
+lfi_error *lfi_module_address(const lfi_module *module, const char *name, lfi_ptr *result);
+
+// For a function pointer that the guest gave. Calling a bad one is a trap.
+lfi_error *lfi_function_at(lfi_ptr address, const char *signature, lfi_function *result);
+
+// Runs the library's constructors, with lists as for lfi_sandbox_run. The first call or allocation
+// does this, with empty lists, if you have not.
+lfi_error *lfi_sandbox_start(lfi_sandbox *sandbox, const char *const *arguments,
+                             const char *const *environment);
+
+// `result` may be NULL. If the guest is stopped part-way, later calls fail with LFI_ERROR_STOPPED
+// until a reset. Its memory can still be read.
+lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
+                            size_t count, lfi_value *result);
+
+// In C, stands for `arguments, count`.
+#define LFI_ARGUMENTS(...)                                                                         \
+    (const lfi_value[]){__VA_ARGS__}, sizeof((const lfi_value[]){__VA_ARGS__}) / sizeof(lfi_value)
+
+// Host functions ----------------------------------------------------------------------------------
+
+// The guest chose the arguments. `*result` starts as zero. To stop the guest, return an error,
+// which the call into it then returns. The function may use, call or free any sandbox, but not
+// reset or snapshot one that is in a call. It must return: no longjmp, exception or cancellation.
+typedef lfi_error *lfi_host_function(lfi_sandbox *sandbox, const lfi_value *arguments,
+                                     lfi_value *result, void *data);
+
+typedef struct {
+    const char *name;
+    const char *signature;
+    lfi_host_function *function;
+    void *data;
+} lfi_import;
+
+// Gives a library its imports: once, before its first sandbox. The error names those that are
+// missing. Entries that it does not import are ignored.
+lfi_error *lfi_module_link(lfi_module *module, const lfi_import *imports, size_t count);
+
+// Makes a function pointer for the guest. It lasts until it is freed or the sandbox is reset.
+lfi_error *lfi_sandbox_new_callback(lfi_sandbox *sandbox, const char *signature,
+                                    lfi_host_function *function, void *data, lfi_ptr *result);
+lfi_error *lfi_sandbox_free_callback(lfi_sandbox *sandbox, lfi_ptr callback);
+
+// Guest memory ------------------------------------------------------------------------------------
+
+// These call the library's malloc and free. The block is checked, and holds `bytes` unless NULL.
+lfi_error *lfi_sandbox_allocate(lfi_sandbox *sandbox, const void *bytes, size_t size,
+                                lfi_ptr *result);
+lfi_error *lfi_sandbox_deallocate(lfi_sandbox *sandbox, lfi_ptr block);
+
+// Each copies everything, or nothing.
+lfi_error *lfi_sandbox_read(lfi_sandbox *sandbox, void *destination, lfi_ptr source, size_t size);
+lfi_error *lfi_sandbox_write(lfi_sandbox *sandbox, lfi_ptr destination, const void *source,
+                             size_t size);
+
+// Copies a string of at most `max_length` bytes, and its terminator. The caller frees it.
+lfi_error *lfi_sandbox_read_string(lfi_sandbox *sandbox, lfi_ptr source, size_t max_length,
+                                   char **result);
+
+// A host pointer to the range, with no copy. It is valid only until the guest next runs, on any
+// thread, or the sandbox is reset or freed. Writing through it while the guest runs can let the
+// guest out.
+lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size, lfi_access access,
+                              void **result);
+
+// Snapshots ---------------------------------------------------------------------------------------
+
+// Records the sandbox's memory, callbacks, limits, grants and working directory, but not its
+// streams or data. It starts a library first, if need be. The sandbox must not be stopped or in a
+// call, or have a file open. A program must not have run.
+lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result);
+void lfi_snapshot_free(lfi_snapshot *snapshot);
+
+// The sandbox shares the snapshot's pages until it writes to them.
+lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **result);
+
+// Makes the guest as it was when the sandbox was made, from its module or its snapshot. Limits,
+// grants and data stay. Every descriptor is closed, so set the streams again.
+lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox);
 
 // Debugging and profiling -------------------------------------------------------------------------
 
