@@ -20,6 +20,7 @@ SECTIONS {
         LONG(1)                  /* ABI version */
         LONG(1)                  /* mode */
         LONG(__lfi_map)
+        KEEP(*(.note.lfi.library))
     }
     .note.gnu.build-id : { KEEP(*(.note.gnu.build-id)) }
     .note : { KEEP(*(.note .note.*)) }

@@ -11,7 +11,7 @@ $(COMPILER_LINKS): | $(BIN)/lfi-clang
 	ln -sf lfi-clang $@
 
 target_files = $(BUILD)/lib/lfi/$(1)
-wrapper = $(BIN)/lfi-clang $(COMPILER_LINKS) \
+wrapper = $(BIN)/lfi-clang $(COMPILER_LINKS) $(call target_files,$(1))/include/lfi_guest.h \
 	$(addprefix $(call target_files,$(1))/tools/,as ld ar nm objcopy objdump ranlib strip)
 LIBRARY_VARIANT.aarch64 := -lse
 # $(call sysroots,ARCH,MODE)
@@ -31,6 +31,9 @@ $(call target_files,$(1))/sandbox.ld: toolchain-wrappers/$(call arch_directory,$
 		toolchain-wrappers/sections.ld
 	@mkdir -p $$(@D)
 	cat $$^ >$$@
+
+$(call target_files,$(1))/include/lfi_guest.h: toolchain-wrappers/include/lfi_guest.h
+	install -D -m 644 $$< $$@
 
 .PHONY: toolchain-$(1)
 toolchain-$(1): $(call lfi_toolchain,$(1)) $(call baseline_toolchain,$(1))

@@ -134,7 +134,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
         gcc.args(["-nostdinc", "-isystem"])
             .arg(sysroot.join("usr/include"));
         gcc.args(["-iwithprefix", "include"]);
-        gcc.args((request.local_prefix()).map(|it| with_path("-idirafter", &it.join("include"))));
+        gcc.args(request.late_include_flags());
     }
     gcc.args((request.local_prefix()).map(|it| with_path("-L", &it.join("lib"))));
     if request.sandboxed {

@@ -4,6 +4,7 @@
 //! bin/lfi-clang, bin/lfi-verify
 //! lib/lfi/ARCH/tools/             as, ld, ar and their kin: links to lfi-clang
 //! lib/lfi/ARCH/sandbox.ld
+//! lib/lfi/ARCH/include/           lfi_guest.h
 //! lib/lfi/ARCH/{full,none}/       a sysroot for each -flfi-sandbox mode
 //! lib/lfi/ARCH/{full,none}-lse/   the same for ARM64 processors with LSE atomics
 //! ```

@@ -11,6 +11,7 @@ mod gcc;
 mod generated;
 mod installation;
 mod interrupt;
+mod library_options;
 mod linker;
 mod refusals;
 mod request;

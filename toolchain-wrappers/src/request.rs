@@ -3,6 +3,7 @@
 use crate::argument::{self, Argument};
 use crate::assembler::{LEVEL_OPTION, parse_level};
 use crate::installation::Installation;
+use crate::library_options::LibraryOptions;
 use crate::scratch::Scratch;
 use crate::target::Target;
 use crate::tool::{self, CLANG, Failure};
@@ -22,6 +23,7 @@ pub struct Request {
     pub language: Language,
     pub sandboxed: bool,
     verify: bool,
+    library: LibraryOptions,
     /// For the assembler role.
     pub level_flag: Option<String>,
     /// For the compiler, with response files expanded and our own options taken out.
@@ -37,6 +39,7 @@ impl Request {
         words: Vec<OsString>,
     ) -> Result<Self, Failure> {
         let (mut sandboxed, mut verify, mut level_flag) = (true, true, None);
+        let mut library = LibraryOptions::default();
         let mut arguments = Vec::new();
         for argument in argument::split(response_file::expand(words)?)? {
             let flag = argument.flag();
@@ -54,8 +57,10 @@ impl Request {
                     parse_level(&flag)?;
                     level_flag = Some(flag.into_owned());
                 }
+                _ if library.take(&flag)? => {}
                 _ if flag.starts_with("-flfi") => {
-                    let known = "-flfi-sandbox=full|none, -flfi-level=0|1|2|3 and -flfi-no-verify";
+                    let known = "-flfi-sandbox=full|none, -flfi-level=0|1|2|3, -flfi-no-verify, \
+                        -flfi-library, -flfi-export=NAME,... and -flfi-import=NAME,...";
                     return Err(format!("unknown option {flag}; the options are {known}").into());
                 }
                 _ => arguments.push(argument),
@@ -71,11 +76,13 @@ impl Request {
             language,
             sandboxed,
             verify,
+            library,
             level_flag,
             arguments,
         };
         request.check()?;
         if request.links() {
+            request.library.check_for_link()?;
             // A program is always static, with no dynamic symbols, and at a fixed offset.
             request.arguments.retain(|argument| {
                 let flag = argument.flag();
@@ -113,6 +120,13 @@ impl Request {
 
     pub fn links(&self) -> bool {
         !self.has(&["-c", "-S", "-E", "-M", "-MM", "-fsyntax-only"])
+    }
+
+    /// The flags for the directories that come after the system's headers.
+    pub fn late_include_flags(&self) -> impl Iterator<Item = OsString> {
+        let ours = self.installation.target_file("include");
+        let local = self.local_prefix().map(|prefix| prefix.join("include"));
+        ([ours].into_iter().chain(local)).map(|path| tool::with_path("-idirafter", &path))
     }
 
     /// Where the user installs libraries for the guest, as in /usr/local.
@@ -172,6 +186,7 @@ impl Request {
         if let Some(flag) = &self.level_flag {
             compiler.env(linker::LEVEL_FLAG, flag);
         }
+        self.library.send(compiler, &self.scratch)?;
         tool::run(&mut self.scratch.adopt(compiler)?)
     }
 }

@@ -25,6 +25,27 @@ pub struct Target {
     /// A second build of the libraries: what it adds to the sysroot's name, and the macro that
     /// Clang defines for processors that can run it.
     pub library_variant: Option<(&'static str, &'static str)>,
+    pub library_code: LibraryCode,
+}
+
+/// The bodies of the functions that `-flfi-library` adds, as assembly without guards.
+pub struct LibraryCode {
+    /// The entry point. It starts the C library, with `__lfi_started` in place of `main`.
+    pub start: &'static str,
+    /// Allocates and frees, so that a snapshot has a heap. Then makes the return call.
+    pub started: &'static str,
+    /// The call stub.
+    pub call: &'static str,
+    /// The stub of an import or a callback, which makes the runtime call `number`.
+    pub host_function: fn(number: usize) -> String,
+    pub trap: &'static str,
+    /// `setvbuf(stdout, NULL, _IONBF, 0)`
+    pub unbuffer_stdout: &'static str,
+    /// Has musl make the stack protector's canary from the first argument.
+    pub reseed_canary: &'static str,
+    /// Gives both arguments to `lfi_reseed`. The canary then comes from `getrandom`, so that the
+    /// library's random output says nothing about it.
+    pub reseed_both: &'static str,
 }
 
 const TARGETS: [&Target; 2] = [&x86_64::TARGET, &arm64::TARGET];

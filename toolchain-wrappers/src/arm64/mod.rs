@@ -1,6 +1,7 @@
 //! The ARM64 target.
 
 mod encoding;
+mod library;
 
 use crate::target::Target;
 use lfi_rewriter::Architecture;
@@ -28,6 +29,7 @@ pub const TARGET: Target = Target {
     conflict_with_guards,
     with_guards,
     library_variant: Some(("lse", "__ARM_FEATURE_ATOMICS")),
+    library_code: library::CODE,
 };
 
 /// Turns off the extensions whose instructions the verifier refuses, and those that depend on them.

@@ -92,9 +92,7 @@ impl<'a> Clang<'a> {
             // Clang would prefer a libc++ that is installed beside itself.
             let headers = sysroot.join("usr/include/c++/v1");
             defaults.push(with_path("-stdlib++-isystem", &headers));
-            if let Some(prefix) = self.request.local_prefix() {
-                (self.overrides).push(with_path("-idirafter", &prefix.join("include")));
-            }
+            self.overrides.extend(self.request.late_include_flags());
         }
         if let Some(prefix) = self.request.local_prefix() {
             self.overrides.push(with_path("-L", &prefix.join("lib")));

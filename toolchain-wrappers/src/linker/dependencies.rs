@@ -15,7 +15,7 @@ impl Rule {
     /// Takes the option out of such a link.
     pub fn take_from(link: &mut Link, output: &Path) -> Option<Self> {
         let path = last_value(&link.items, "dependency-file")?.into();
-        if !link.is_shared() && !link.generates_code() {
+        if !link.is_shared() && !link.library.is_library && !link.generates_code() {
             return None;
         }
         link.items.retain(|item| item.name() != "dependency-file");

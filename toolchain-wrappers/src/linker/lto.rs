@@ -6,10 +6,9 @@
 //! LLD writes ThinLTO's assembly beside each input, and cannot leave out some members of an archive.
 //! So bitcode, and each archive that holds some, is first unpacked into the scratch directory.
 
+use super::Link;
 use super::command_line::Item;
 use super::input::{self, Kind};
-use super::{LEVEL_FLAG, Link};
-use crate::generated;
 use crate::tool::{Failure, about, with_path};
 use std::ffi::OsString;
 use std::fmt::Write;
@@ -21,10 +20,11 @@ const BITCODE: &str = "lfi-bitcode";
 /// What messages call the result.
 const GENERATED: &str = "<code made at link time>";
 
-pub fn replace_bitcode(link: &mut Link) -> Result<(), Failure> {
+/// `flags` are for the first run alone.
+pub fn replace_bitcode(link: &mut Link, flags: &[OsString]) -> Result<(), Failure> {
     link.items.retain(|item| !needs_objects(item));
     let first = unpack(link)?;
-    let assembly = generate_assembly(link)?;
+    let assembly = generate_assembly(link, flags)?;
     let objects = assemble_all(link, &assembly)?;
     let names = objects.iter().map(|path| (path.clone(), GENERATED.into()));
     link.names.extend(names);
@@ -100,7 +100,7 @@ fn add_copy(link: &mut Link, name: String, contents: &[u8]) -> Result<(), Failur
     Ok(())
 }
 
-fn generate_assembly(link: &Link) -> Result<Vec<PathBuf>, Failure> {
+fn generate_assembly(link: &Link, more: &[OsString]) -> Result<Vec<PathBuf>, Failure> {
     // As when Clang compiles, inline assembly is for the rewriter to read.
     let llvm_flags = link
         .installation
@@ -112,6 +112,7 @@ fn generate_assembly(link: &Link) -> Result<Vec<PathBuf>, Failure> {
         .flat_map(|flag| ["-mllvm".into(), flag.into()])
         .collect();
     flags.push("--lto-emit-asm".into());
+    flags.extend_from_slice(more);
     let (output, reasons) = (link.scratch.file("code"), link.scratch.file("reasons"));
     let listing = [
         "--no-demangle".into(),
@@ -157,11 +158,8 @@ fn assemble_all(link: &Link, files: &[PathBuf]) -> Result<Vec<PathBuf>, Failure>
     let queue = Mutex::new(files.iter().zip(&objects));
     let next = || queue.lock().ok()?.next();
     let work = || {
-        std::iter::from_fn(next).try_for_each(|(file, object)| {
-            let mut arguments = Vec::from_iter(std::env::var_os(LEVEL_FLAG));
-            arguments.extend(["-o".into(), object.into(), file.into()]);
-            generated::assemble(link.installation, &arguments, file, GENERATED)?.show()
-        })
+        std::iter::from_fn(next)
+            .try_for_each(|(file, object)| link.assemble(file, object, GENERATED))
     };
     let threads = std::thread::available_parallelism().map_or(1, usize::from);
     std::thread::scope(|scope| {

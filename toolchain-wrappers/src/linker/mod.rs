@@ -4,13 +4,15 @@ mod blame;
 mod command_line;
 mod dependencies;
 mod input;
+mod library;
 mod lto;
 mod shared;
 
 use crate::installation::Installation;
+use crate::library_options::LibraryOptions;
 use crate::scratch::Scratch;
 use crate::tool::{self, Failure, LLD, Report, about};
-use crate::{refusals, response_file};
+use crate::{generated, refusals, response_file};
 use command_line::{Item, last_value};
 use std::ffi::OsString;
 use std::fs::File;
@@ -42,6 +44,7 @@ struct Link<'a> {
     installation: &'a Installation,
     scratch: Scratch,
     product: OsString,
+    library: LibraryOptions,
     items: Vec<Item>,
     /// What the user calls each temporary file that stands in for one of theirs.
     names: Vec<(PathBuf, String)>,
@@ -74,6 +77,16 @@ impl Link<'_> {
 
     /// Runs LLD on the items, and then `more`.
     fn lld(&self, output: &Path, more: &[OsString]) -> Result<Report, Failure> {
+        let report = Report::of(&mut self.lld_command(&self.items, output, more)?)?;
+        Ok(self.with_users_names_in(report))
+    }
+
+    fn lld_command(
+        &self,
+        items: &[Item],
+        output: &Path,
+        more: &[OsString],
+    ) -> Result<Command, Failure> {
         let mut lld = Command::new(LLD);
         if io::stderr().is_terminal() {
             lld.arg("--color-diagnostics");
@@ -81,7 +94,7 @@ impl Link<'_> {
         if self.makes_program() {
             lld.args(DEFAULT_FLAGS);
         }
-        lld.args(self.items.iter().flat_map(Item::words));
+        lld.args(items.iter().flat_map(Item::words));
         if self.makes_program() && self.is_sandboxed() {
             // Only a dynamic linker acts on RELRO, and its segment would share a page with the data.
             lld.args(["-z", "norelro", "--default-script"]);
@@ -89,9 +102,19 @@ impl Link<'_> {
             lld.args(self.installation.target.linker_flags);
         }
         lld.args(more).arg("-o").arg(output);
-        let mut report = Report::of(&mut self.scratch.adopt(&lld)?)?;
+        self.scratch.adopt(&lld)
+    }
+
+    /// Rewrites and assembles code that is made at link time. Messages call it `name`.
+    fn assemble(&self, source: &Path, object: &Path, name: &str) -> Result<(), Failure> {
+        let mut arguments = Vec::from_iter(std::env::var_os(LEVEL_FLAG));
+        arguments.extend(["-o".into(), object.into(), source.into()]);
+        generated::assemble(self.installation, &arguments, source, name)?.show()
+    }
+
+    fn with_users_names_in(&self, mut report: Report) -> Report {
         report.messages = self.with_users_names(report.messages);
-        Ok(report)
+        report
     }
 
     fn with_users_names(&self, text: String) -> String {
@@ -133,18 +156,24 @@ impl Link<'_> {
         Ok(())
     }
 
-    /// Makes a program, or an object for `-r`.
+    /// Makes a program, a library, or an object for `-r`.
     fn make(&mut self, output: &Path) -> Result<(), Failure> {
-        if self.generates_code() {
-            lto::replace_bitcode(self)?;
+        if self.library.is_library {
+            library::prepare(self)?;
+        } else if self.generates_code() {
+            lto::replace_bitcode(self, &[])?;
         }
-        let outcome = self.lld(output, &[])?.show();
+        let report = self.lld(output, &[])?;
+        let advice = library::advice(self, &report.messages);
+        let outcome = report.show();
+        if let Some(advice) = advice {
+            tool::say("note", advice);
+        }
         if self.product != VERIFIED || !self.makes_program() {
             return outcome;
         }
         let outcome = outcome.and_then(|()| {
-            let mut report = self.verify(output)?;
-            report.messages = self.with_users_names(report.messages);
+            let report = self.with_users_names_in(self.verify(output)?);
             report.show().or(Err(Failure::AlreadyReported))
         });
         outcome.inspect_err(|_| blame::name_unguarded_object(self))
@@ -152,6 +181,9 @@ impl Link<'_> {
 
     fn make_any(&mut self, output: &Path) -> Result<(), Failure> {
         self.check_inputs()?;
+        if self.library.is_library {
+            library::check(self)?;
+        }
         if self.is_shared() {
             shared::make_archive(self, output)
         } else {
@@ -180,6 +212,7 @@ pub fn run(installation: &Installation, arguments: Vec<OsString>) -> Result<(), 
         installation,
         scratch: Scratch::new()?,
         product: std::env::var_os(PRODUCT).unwrap_or(VERIFIED.into()),
+        library: LibraryOptions::receive()?,
         items: command_line::parse(response_file::expand(arguments.iter().cloned())?),
         names: Vec::new(),
     };

@@ -1,5 +1,7 @@
 //! The x86-64 target.
 
+mod library;
+
 use crate::target::Target;
 use lfi_rewriter::Architecture;
 
@@ -14,6 +16,7 @@ pub const TARGET: Target = Target {
     conflict_with_guards,
     with_guards: |_| None,
     library_variant: None,
+    library_code: library::CODE,
 };
 
 fn conflict_with_guards(flag: &str) -> Option<&'static str> {
