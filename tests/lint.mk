@@ -1,6 +1,6 @@
 # `make lint`: formatters and linters for all the code, with warnings as errors.
 
-files_named = $(shell find .ci bench build-systems examples install rewriter runtime sysroot tests toolchain-wrappers \
+files_named = $(shell find .ci bench build-systems examples install rewriter runtime rust sysroot tests toolchain-wrappers \
 	verifier $(patsubst %,-name '%' -print -o,$(1)) -false)
 C_FILES = $(call files_named,*.c *.cpp *.h)
 VENV := $(BUILD)/venv/bin

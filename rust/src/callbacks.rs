@@ -1,0 +1,133 @@
+//! Callbacks, and how long each closure lives: for as long as any guest could call it.
+//! They are kept by address, and liblfi never gives two live callbacks the same one.
+
+use std::collections::BTreeMap;
+use std::ffi::c_void;
+use std::sync::Arc;
+
+use crate::error::{check, obtain};
+use crate::host_function::{CALLBACK, Closure, Erased};
+use crate::strings::to_c;
+use crate::{Guest, GuestPtr, HostFunction, HostResult, Parameters, Result, Value, sys};
+
+/// The closures that a sandbox gets from its module or snapshot, and has again after a reset.
+#[derive(Clone, Default)]
+pub(crate) struct Inherited {
+    _imports: Arc<[Closure]>,
+    callbacks: BTreeMap<GuestPtr, Closure>,
+}
+
+impl Inherited {
+    pub(crate) fn from_imports(imports: Arc<[Closure]>) -> Arc<Self> {
+        Arc::new(Self {
+            _imports: imports,
+            callbacks: BTreeMap::new(),
+        })
+    }
+}
+
+/// All the closures of one sandbox.
+pub(crate) struct Callbacks {
+    inherited: Arc<Inherited>,
+    own: BTreeMap<GuestPtr, Closure>,
+    /// The addresses of those in progress. A panic leaves too many, which is safe, until a reset.
+    running: Vec<usize>,
+    /// Those that were freed while they were in progress.
+    freed: Vec<Closure>,
+}
+
+impl Callbacks {
+    #[inline]
+    pub(crate) fn new(inherited: Arc<Inherited>) -> Self {
+        Self {
+            inherited,
+            own: BTreeMap::new(),
+            running: Vec::new(),
+            freed: Vec::new(),
+        }
+    }
+
+    pub(crate) fn for_snapshot(&self) -> Arc<Inherited> {
+        let mut all = Inherited::clone(&self.inherited);
+        all.callbacks.extend(self.own.clone());
+        Arc::new(all)
+    }
+
+    #[inline]
+    pub(crate) fn reset(&mut self) {
+        self.running.clear();
+        self.own.clear();
+        self.freed.clear();
+    }
+
+    #[inline]
+    pub(crate) fn enter(&mut self, closure: *mut c_void) {
+        self.running.push(closure.addr());
+    }
+
+    #[inline]
+    pub(crate) fn leave(&mut self) {
+        self.running.pop();
+        if !self.freed.is_empty() {
+            self.drop_finished();
+        }
+    }
+
+    /// For a closure that liblfi will not call again.
+    fn release(&mut self, closure: Option<Closure>) {
+        self.freed.extend(closure);
+        self.drop_finished();
+    }
+
+    #[cold]
+    fn drop_finished(&mut self) {
+        let is_running = |closure: &Closure| self.running.contains(&closure.as_data().addr());
+        self.freed.retain(is_running);
+    }
+}
+
+impl<T: 'static> Guest<T> {
+    /// Makes a function pointer for the guest. It lasts until it is freed or the sandbox is reset.
+    /// A snapshot records it, and sandboxes from that snapshot share the closure.
+    pub fn new_callback<P: Parameters, R: HostResult>(
+        &mut self,
+        function: impl HostFunction<T, P, R>,
+    ) -> Result<GuestPtr> {
+        self.add_callback(Erased::typed::<CALLBACK, P, R>(function))
+    }
+
+    /// The same, with a signature as for a [`DynamicFunction`](crate::DynamicFunction).
+    pub fn new_dynamic_callback(
+        &mut self,
+        signature: &str,
+        function: impl Fn(&mut Guest<T>, &[Value]) -> Result<Value> + Send + Sync + 'static,
+    ) -> Result<GuestPtr> {
+        self.add_callback(Erased::dynamic::<CALLBACK>(signature, function))
+    }
+
+    fn add_callback(&mut self, function: Erased<T>) -> Result<GuestPtr> {
+        let signature = to_c(&function.signature)?;
+        let (entry, data) = (function.entry, function.closure.as_data());
+        // SAFETY: the entry matches the closure and this `T`, and the state keeps the closure.
+        let callback = unsafe {
+            obtain(|result| {
+                sys::lfi_sandbox_new_callback(self.raw(), signature.as_ptr(), entry, data, result)
+            })
+        }?;
+        let callbacks = &mut self.state().callbacks;
+        let replaced = callbacks.own.insert(callback, function.closure);
+        callbacks.release(replaced);
+        Ok(callback)
+    }
+
+    /// From now on, calling it is a trap, until a new callback takes its address. A callback may
+    /// free itself.
+    pub fn free_callback(&mut self, callback: GuestPtr) -> Result<()> {
+        // SAFETY: liblfi checks the address.
+        unsafe { check(sys::lfi_sandbox_free_callback(self.raw(), callback)) }?;
+        let callbacks = &mut self.state().callbacks;
+        let freed = callbacks.own.remove(&callback);
+        callbacks.release(freed);
+        Ok(())
+    }
+}
