@@ -37,9 +37,13 @@ fn label(name: &str) -> String {
 
 /// It has a section of its own, which the linker drops if nothing uses it.
 fn function(name: &str, body: &str) -> String {
+    function_in(name, name, body)
+}
+
+fn function_in(section: &str, name: &str, body: &str) -> String {
     let label = label(name);
     format!(
-        ".section \".text.{name}\", \"ax\", %progbits\n.p2align 4\n.type \"{name}\", %function\n\
+        ".section \".text.{section}\", \"ax\", %progbits\n.p2align 4\n.type \"{name}\", %function\n\
         {label}.cfi_startproc\n{body}\n.cfi_endproc\n.size \"{name}\", . - \"{name}\"\n"
     )
 }
@@ -76,7 +80,8 @@ impl Glue {
         let mut text = function("__lfi_call", code.call);
         let host_functions = self.imports.iter().cloned().chain(callbacks());
         for (number, name) in (FIRST_HOST_FUNCTION..).zip(host_functions) {
-            text += &function(&name, &(code.host_function)(number));
+            // In one section they stay in order, whatever the linker is told to sort.
+            text += &function_in("__lfi_stubs", &name, &(code.host_function)(number));
         }
         for name in &self.unused_imports {
             text += &function(name, &(label(&marker(name)) + code.trap));

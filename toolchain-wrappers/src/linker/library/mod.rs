@@ -22,9 +22,10 @@ use symbols::{Definition, Inputs};
 /// What messages call our object.
 const GLUE: &str = "<library stubs>";
 const ALWAYS_EXPORTED: [&str; 2] = ["malloc", "free"];
+const MANGLED_RESEED_HOOK: &str = "_Z10lfi_reseedmm";
 /// The start files define these, but cannot be excluded as an archive can.
 const OF_START_FILES: [&str; 2] = ["_init", "_fini"];
-/// Options that would take symbols from the trial's output.
+/// Options that would take symbols from the trial's output, or describe that to the user.
 const NOT_FOR_TRIAL: [&str; 5] = ["s", "strip-all", "retain-symbols-file", "oformat", "Map"];
 
 pub fn check(link: &Link) -> Result<(), Failure> {
@@ -55,12 +56,17 @@ pub fn prepare(link: &mut Link) -> Result<(), Failure> {
     }));
     if link.generates_code() {
         // The optimiser must not hide that the library defines one of these.
-        let imports = link.library.imports.iter().map(|name| undefined(name));
-        lto::replace_bitcode(link, &[export_flags(link), imports.collect()].concat())?;
+        let checked = link.library.imports.iter().map(String::as_str);
+        let checked = checked.chain([MANGLED_RESEED_HOOK]).map(undefined);
+        lto::replace_bitcode(link, &[export_flags(link), checked.collect()].concat())?;
     }
 
     let mut inputs = Inputs::default();
     link.user_files().try_for_each(|path| inputs.add(path))?;
+    if inputs.defined.contains_key(MANGLED_RESEED_HOOK) {
+        let advice = "include <lfi_guest.h> before its definition";
+        return Err(format!("{RESEED_HOOK} has C++ linkage, and would never run; {advice}").into());
+    }
     let candidates = possible_imports(link, &inputs)?;
     let linked = trial_link(link, &candidates)?;
     let is_thread_local = |name: &&String| {
@@ -137,7 +143,8 @@ fn trial_link(
     };
     // Being first, an import wins over a function of the C library's.
     let mut items = vec![Item::file(assemble(link, &glue)?)];
-    items.extend((link.items.iter().cloned()).filter(|item| !NOT_FOR_TRIAL.contains(&item.name())));
+    items.extend_from_slice(&link.items);
+    items.retain(|item| !NOT_FOR_TRIAL.contains(&item.name()));
     let mut flags = export_flags(link);
     // The real link will report what is wrong.
     flags.extend(["--noinhibit-exec", "--no-fatal-warnings"].map(OsString::from));
