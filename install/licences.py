@@ -14,6 +14,7 @@ from pathlib import Path
 Part = tuple[str, list[Path]]
 
 LICENCE_NAME = re.compile(r"LICEN[CS]E|COPYING|COPYRIGHT|NOTICE|UNLICENSE", re.IGNORECASE)
+NOT_SHIPPED = ("bench", "examples", "tests")
 COMMON_LICENCES = Path("/usr/share/common-licenses")
 
 
@@ -43,7 +44,12 @@ def crates() -> Iterator[Part]:
         output_of("cargo", "metadata", "-q", "--format-version=1", f"--filter-platform={host}")
     )
     ours = [package for package in metadata["packages"] if not package["source"]]
-    shipped = [f"-p{own['name']}" for own in ours if "/tests/verifier/" not in own["manifest_path"]]
+    shipped = [
+        f"-p{own['name']}"
+        for own in ours
+        if Path(own["manifest_path"]).relative_to(metadata["workspace_root"]).parts[0]
+        not in NOT_SHIPPED
+    ]
     tree = output_of("cargo", "tree", "-q", "-enormal,no-proc-macro", "--prefix=none", *shipped)
     linked = {tuple(line.split()[:2]) for line in tree.splitlines()}
     for package in metadata["packages"]:
