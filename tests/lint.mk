@@ -24,14 +24,14 @@ other_c_files = $(call files_in,$(call arch_directory,$(1))) $(if $(filter $(HOS
 lint-c: runtime-tidy sysroot-tidy $(LFI_TOOLCHAIN) | $(call packages,clang-format-19 clang-tidy-19)
 	clang-format-19 --dry-run --Werror $(C_FILES)
 	$(foreach arch,$(ARCHES),clang-tidy-19 --quiet $(call other_c_files,$(arch)) -- \
-		--target=$(arch)-linux-gnu -I runtime/include -I verifier/include$(newline))
+		--target=$(arch)-linux-gnu -I runtime/include -I verifier/include -I toolchain-wrappers/include$(newline))
 
 # cxx.mk checks tests/cxx. The other C++ guests are portable, or for ARM64.
 .PHONY: guest-cxx-tidy
 lint-c: guest-cxx-tidy
 guest-cxx-tidy: $(call target_files,aarch64)/full/.built-cxx | $(call packages,clang-tidy-19)
 	clang-tidy-19 --quiet $(filter-out sysroot/% tests/cxx/%,$(filter %.cpp,$(C_FILES))) -- \
-		-std=c++20 -stdlib=libc++ --target=aarch64-linux-musl --sysroot=$(<D)
+		-std=c++20 -stdlib=libc++ --target=aarch64-linux-musl --sysroot=$(<D) -I toolchain-wrappers/include
 
 lint-shell: | $(call packages,shellcheck)
 	shellcheck --external-sources $(call files_named,*.sh run lfi-clang)
