@@ -14,13 +14,13 @@ if [[ $1 == --one ]]; then
     export arch=$2
     script=$(realpath "$3")
     name=${script#"$root/tests/"}
-    directory=$root/build/tests/$arch/${name%.sh}
+    directory=$root/build/tests/$arch${SANITIZER:+-$SANITIZER}/${name%.sh}
     rm -rf "$directory"
     mkdir -p "$directory"
     status=0
     (cd "$directory" && timeout --verbose "${TIME_LIMIT-600}" bash "$script") \
         >"$directory.log" 2>&1 </dev/null || status=$?
-    name="$name ($arch)"
+    name="$name ($arch${SANITIZER:+, $SANITIZER})"
     case $status in
     0) echo "ok   $name" ;;
     77) echo "skip $name: $(tail -n 1 "$directory.log")" ;;

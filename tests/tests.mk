@@ -21,6 +21,7 @@ refresh-expected: | $(RUST_TOOLS)
 include tests/verifier/sweep/sweep.mk
 include tests/gcc/gcc.mk
 include rust/rust.mk
+include tests/embedding/embedding.mk
 include tests/lint.mk
 include tests/kernel/kernel.mk
 include tests/packages/packages.mk

@@ -4,5 +4,4 @@
 source "$(dirname "$0")/runtime.inc"
 guest calls
 
-umask 002
 lfi-run --dir . --memory 256M calls

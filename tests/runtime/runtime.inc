@@ -3,6 +3,14 @@
 # shellcheck source=tests/common.sh
 source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 here=$root/tests/runtime
+umask 002 # as guests/calls.c expects
+
+# `make test-sanitizers` has hosts use a liblfi that was built with this one.
+if [[ ${SANITIZER-} ]]; then
+    liblfi=$root/build/sanitizers/$SANITIZER/liblfi.a
+    read -ra flags <"${liblfi%/*}/flags"
+    host_flags+=("${flags[@]}")
+fi
 
 # guest NAME [FLAG]...: builds guests/NAME.c as ./NAME
 guest() {

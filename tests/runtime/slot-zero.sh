@@ -5,7 +5,6 @@ source "$(dirname "$0")/runtime.inc"
 guest memory
 guest calls
 guest traps
-umask 002 # as calls expects
 
 run() {
     local status=0

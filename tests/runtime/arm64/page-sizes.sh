@@ -2,7 +2,6 @@
 # The runtime and the guest's C library work with 16 and 64 KiB pages, whatever this host has.
 # shellcheck source=tests/runtime/runtime.inc
 source "$(dirname "$0")/../runtime.inc"
-umask 002 # as calls expects
 for name in calls hostile memory tool traps; do
     guest $name
 done

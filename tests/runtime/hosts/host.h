@@ -3,6 +3,7 @@
 
 #include "../check.h"
 
+#include <dirent.h>
 #include <lfi.h>
 
 static inline void check_ok_at(lfi_error *error, int line) {
@@ -35,6 +36,25 @@ static inline int run(lfi_sandbox *sandbox, const char *const *arguments) {
     int status;
     OK(lfi_sandbox_run(sandbox, arguments, NULL, &status));
     return status;
+}
+
+// By this name even an emulator shows the kernel's own list.
+static inline int count_mappings(void) {
+    FILE *maps = fopen("/proc/thread-self/maps", "r");
+    int count = 0;
+    for (int byte; (byte = getc(maps)) != EOF;)
+        count += byte == '\n';
+    fclose(maps);
+    return count;
+}
+
+static inline int count_descriptors(void) {
+    DIR *directory = opendir("/proc/self/fd");
+    int count = 0;
+    while (readdir(directory))
+        count++;
+    closedir(directory);
+    return count;
 }
 
 #endif

@@ -1,32 +1,12 @@
 // Many sandboxes in one process, on several threads.
 #include "host.h"
 
-#include <dirent.h>
 #include <pthread.h>
 #include <signal.h>
 
 enum { THREADS = 4, ROUNDS = 50, LIVE_SANDBOXES = 1000 };
 
 static lfi_module *tool, *traps, *tenant;
-
-// By this name even an emulator shows the kernel's own list.
-static int count_mappings(void) {
-    FILE *maps = fopen("/proc/thread-self/maps", "r");
-    int count = 0;
-    for (int byte; (byte = getc(maps)) != EOF;)
-        count += byte == '\n';
-    fclose(maps);
-    return count;
-}
-
-static int count_descriptors(void) {
-    DIR *directory = opendir("/proc/self/fd");
-    int count = 0;
-    while (readdir(directory))
-        count++;
-    closedir(directory);
-    return count;
-}
 
 static void *churn(void *unused) {
     for (int round = 0; round < ROUNDS; round++) {

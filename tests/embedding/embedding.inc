@@ -1,0 +1,54 @@
+# Sourced first by the embedding API's tests.
+# shellcheck shell=bash
+# shellcheck source=tests/runtime/runtime.inc
+source "$(dirname "${BASH_SOURCE[0]}")/../runtime/runtime.inc"
+embedding=$root/tests/embedding
+ulimit -c 0
+
+# library NAME [FLAG]...: builds guests/NAME.c as ./NAME.lfi
+library() {
+    lfi-clang -flfi-library -O1 -Wall -Wextra -Werror "$embedding/guests/$1.c" -o "$1.lfi" "${@:2}"
+}
+
+# The library that most hosts use.
+servant() {
+    library servant -fstack-protector-strong "$here/guests/traps.c" -Dmain=trap_by_arguments
+}
+
+# assemble_library NAME: links standard input as ./NAME.lfi, without our toolchain.
+assemble_library() {
+    llvm-mc-19 --triple="$arch" --filetype=obj -I "$embedding" -o "$1.o"
+    ld.lld-19 --script "$embedding/layout.ld" "$1.o" -o "$1.lfi"
+}
+
+# puppet STATE: builds the hand-written library that touches those classes of processor state.
+puppet() {
+    echo ".set STATE, $1" | cat - "$embedding/$arch_directory/puppet.s" | assemble_library puppet
+}
+
+# cases_host NAME [FLAG]...: builds hosts/NAME.c, a list of cases, as ./NAME
+cases_host() {
+    host "$1" ../embedding/hosts -g -O0 "$embedding/hosts/cases.c" "${@:2}"
+}
+
+# run_cases NAME: runs each case of that host in a process of its own.
+run_cases() {
+    local names name status failed=()
+    names=$(run_native "./$1")
+    for name in ${names:?}; do
+        status=0
+        timeout --signal=KILL "${CASE_LIMIT-300}" "${emulator[@]}" "./$1" "$name" >verdict || status=$?
+        # A guest that got out might exit with 0.
+        [[ $status == 77 || ($status == 0 && $(tail -n 1 verdict) == passed) ]] || {
+            echo "^ status $status from: $1 $name"
+            failed+=("$name")
+        }
+    done
+    ((${#failed[@]} == 0)) || fail "$1: ${failed[*]}"
+}
+
+# check_cases NAME [FLAG]...: builds the host, and runs its cases.
+check_cases() {
+    cases_host "$@"
+    run_cases "$1"
+}

@@ -1,0 +1,224 @@
+#include "cases.h"
+
+#include <sys/wait.h>
+#include <time.h>
+
+static struct {
+    const char *name;
+    void (*function)(void);
+} cases[64];
+static size_t case_count;
+
+lfi_engine *engine;
+lfi_module *module;
+
+void add_case(const char *name, void (*function)(void)) {
+    CHECK(case_count < COUNT(cases));
+    cases[case_count].name = name;
+    cases[case_count++].function = function;
+}
+
+void skip_case(const char *why) {
+    fprintf(stderr, "skipped: %s\n", why);
+    _exit(77);
+}
+
+int main(int count, char **arguments) {
+    for (size_t i = 0; i < case_count; i++) {
+        if (count == 1) {
+            puts(cases[i].name);
+        } else if (strcmp(arguments[1], cases[i].name) == 0) {
+            cases[i].function();
+            free_module_and_engine();
+            puts("passed");
+            return 0;
+        }
+    }
+    return count != 1;
+}
+
+void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const char *text,
+                    int line) {
+    check_at(error, line, "no error");
+    const char *message = lfi_error_message(error);
+    if (lfi_error_get_kind(error) != kind || lfi_error_trap(error) != trap || !*message ||
+        !strstr(message, text)) {
+        fprintf(stderr, "line %d: expected kind %d, trap %d, \"%s\"; got %d, %d, \"%s\"\n", line,
+                kind, trap, text, lfi_error_get_kind(error), lfi_error_trap(error), message);
+        exit(1);
+    }
+    lfi_error_free(error);
+}
+
+void check_equal_at(int64_t actual, int64_t expected, const char *text, int line) {
+    if (actual != expected) {
+        fprintf(stderr, "line %d: %s is %#lx, not %#lx\n", line, text, actual, expected);
+        exit(1);
+    }
+}
+
+void use_module(const char *path) {
+    if (!engine)
+        OK(lfi_engine_new(&engine));
+    lfi_module_free(module);
+    module = load(engine, path);
+}
+
+void free_module_and_engine(void) {
+    lfi_module_free(module);
+    lfi_engine_free(engine);
+    module = NULL;
+    engine = NULL;
+}
+
+lfi_sandbox *fresh(void) {
+    if (!module)
+        use_module("servant.lfi");
+    lfi_sandbox *sandbox;
+    OK(lfi_sandbox_new(module, &sandbox));
+    return sandbox;
+}
+
+lfi_snapshot *snapshot_of(lfi_sandbox *sandbox) {
+    lfi_snapshot *snapshot;
+    OK(lfi_snapshot_new(sandbox, &snapshot));
+    return snapshot;
+}
+
+lfi_sandbox *instance_of(lfi_snapshot *snapshot) {
+    lfi_sandbox *sandbox;
+    OK(lfi_sandbox_from_snapshot(snapshot, &sandbox));
+    return sandbox;
+}
+
+lfi_function function_named(const char *name, const char *signature) {
+    lfi_function function;
+    OK(lfi_module_function(module, name, signature, &function));
+    return function;
+}
+
+long address_of(const char *name) {
+    lfi_ptr address;
+    OK(lfi_module_address(module, name, &address));
+    return (long)address.bits;
+}
+
+void free_sandbox_at(lfi_sandbox **sandbox) {
+    lfi_sandbox_free(*sandbox);
+}
+
+void free_snapshot_at(lfi_snapshot **snapshot) {
+    lfi_snapshot_free(*snapshot);
+}
+
+lfi_error *try_call(lfi_sandbox *sandbox, const char *name, const long *words, size_t count,
+                    long *result) {
+    char signature[16] = "l(llllllll";
+    memcpy(signature + 2 + count, ")", 2);
+    lfi_value arguments[8], value;
+    for (size_t i = 0; i < count; i++)
+        arguments[i] = lfi_from_int(words[i]);
+    lfi_error *error =
+        lfi_sandbox_call(sandbox, function_named(name, signature), arguments, count, &value);
+    if (!error && result)
+        *result = lfi_to_int64(value);
+    return error;
+}
+
+long call_at(lfi_sandbox *sandbox, const char *name, const long *words, size_t count, int line) {
+    long result;
+    check_ok_at(try_call(sandbox, name, words, count, &result), line);
+    return result;
+}
+
+void map_at(lfi_sandbox *sandbox, long address, long size, int protection) {
+    EQUAL(SYSTEM(sandbox, mmap, address, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED,
+                 -1),
+          address);
+}
+
+long load_word(lfi_sandbox *sandbox, long address) {
+    long value;
+    OK(lfi_sandbox_read(sandbox, &value, AT(address), sizeof value));
+    return value;
+}
+
+void store_word(lfi_sandbox *sandbox, long address, long value) {
+    OK(lfi_sandbox_write(sandbox, AT(address), &value, sizeof value));
+}
+
+long guest_string(lfi_sandbox *sandbox, const char *text) {
+    lfi_ptr copy;
+    OK(lfi_sandbox_allocate(sandbox, text, strlen(text) + 1, &copy));
+    return (long)copy.bits;
+}
+
+char *slot_base(lfi_sandbox *sandbox) {
+    void *text;
+    OK(lfi_sandbox_borrow(sandbox, AT(TEXT), 1, LFI_READ_ONLY, &text));
+    return (char *)text - TEXT;
+}
+
+long callback(lfi_sandbox *sandbox, lfi_host_function *function, void *data) {
+    lfi_ptr pointer;
+    OK(lfi_sandbox_new_callback(sandbox, "l(l)", function, data, &pointer));
+    return (long)pointer.bits;
+}
+
+lfi_error *doubles(UNUSED lfi_sandbox *sandbox, const lfi_value *arguments, lfi_value *result,
+                   UNUSED void *data) {
+    *result = lfi_from_int(2 * lfi_to_int64(arguments[0]));
+    return NULL;
+}
+
+lfi_error *posts(UNUSED lfi_sandbox *sandbox, UNUSED const lfi_value *arguments,
+                 UNUSED lfi_value *result, void *data) {
+    SUCCEEDS(sem_post(data));
+    return NULL;
+}
+
+pthread_t start_thread(void *(*function)(void *), void *argument) {
+    pthread_t thread;
+    EQUAL(pthread_create(&thread, NULL, function, argument), 0);
+    return thread;
+}
+
+void *join_thread(pthread_t thread) {
+    void *result;
+    EQUAL(pthread_join(thread, &result), 0);
+    return result;
+}
+
+void wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0)
+        EQUAL(errno, EINTR);
+}
+
+int status_of(void (*function)(void)) {
+    pid_t child = fork();
+    if (child == 0) {
+        function();
+        _exit(0);
+    }
+    int status = 0;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+long nanoseconds_now(void) {
+    struct timespec now;
+    SUCCEEDS(clock_gettime(CLOCK_MONOTONIC, &now));
+    return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
+}
+
+void sleep_for(long nanoseconds) {
+    long end = nanoseconds_now() + nanoseconds;
+    struct timespec until = {end / (1000 * MILLISECOND), end % (1000 * MILLISECOND)};
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
+        continue;
+}
+
+long setting(const char *name, long otherwise) {
+    const char *text = getenv(name);
+    return text && *text ? strtol(text, NULL, 0) : otherwise;
+}

@@ -1,0 +1,112 @@
+// A host is a list of cases. `HOST` lists them, and `HOST NAME` runs one.
+#ifndef CASES_H
+#define CASES_H
+
+#include "../../runtime/hosts/host.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <signal.h>
+#include <stdatomic.h>
+
+void add_case(const char *name, void (*function)(void));
+#define CASE(name)                                                                                 \
+    static void name(void);                                                                        \
+    __attribute__((constructor)) static void add_##name(void) {                                    \
+        add_case(#name, name);                                                                     \
+    }                                                                                              \
+    static void name(void)
+
+_Noreturn void skip_case(const char *why);
+
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+#define EACH(item, array)                                                                          \
+    for (__typeof__ (&*(array))(item) = (array); (item) < (array) + COUNT(array); (item)++)
+#define PAGE ((long)getpagesize())
+#define MILLISECOND 1000000L
+#define AT(address) ((lfi_ptr){(address)})
+
+// Guest addresses: of the text, of nothing, and of nothing until a case maps it.
+#define TEXT 0x200000L
+#define WILD 0xe0000000L
+#define AREA 0x80000000L
+enum { RW = PROT_READ | PROT_WRITE };
+
+// Errors. Each of these frees the error.
+void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const char *text,
+                    int line);
+#define REFUSED(call, kind) REFUSED_WITH(call, kind, "")
+#define REFUSED_WITH(call, kind, text)                                                             \
+    check_error_at(call, LFI_ERROR_##kind, LFI_TRAP_NONE, text, __LINE__)
+#define TRAPS(call, trap) check_error_at(call, LFI_ERROR_TRAP, LFI_TRAP_##trap, "", __LINE__)
+
+void check_equal_at(int64_t actual, int64_t expected, const char *text, int line);
+#define EQUAL(actual, expected)                                                                    \
+    check_equal_at((int64_t)(actual), (int64_t)(expected), #actual, __LINE__)
+
+// The engine and the module that the helpers use. They are freed when the case ends.
+extern lfi_engine *engine;
+extern lfi_module *module;
+void use_module(const char *path);
+void free_module_and_engine(void);
+
+// Of `module`, which is servant.lfi by default.
+lfi_sandbox *fresh(void);
+lfi_snapshot *snapshot_of(lfi_sandbox *sandbox);
+lfi_sandbox *instance_of(lfi_snapshot *snapshot);
+lfi_function function_named(const char *name, const char *signature);
+long address_of(const char *name);
+
+// These declare a variable that is freed as its scope ends.
+void free_sandbox_at(lfi_sandbox **sandbox);
+void free_snapshot_at(lfi_snapshot **snapshot);
+#define SANDBOX __attribute__((cleanup(free_sandbox_at))) lfi_sandbox *
+#define SNAPSHOT __attribute__((cleanup(free_snapshot_at))) lfi_snapshot *
+
+// Calls to exports that take and return longs. TRY gives the error, and CALL the result.
+lfi_error *try_call(lfi_sandbox *sandbox, const char *name, const long *words, size_t count,
+                    long *result);
+long call_at(lfi_sandbox *sandbox, const char *name, const long *words, size_t count, int line);
+#define LONGS(...) (long[]){0, __VA_ARGS__} + 1, COUNT(((long[]){0, __VA_ARGS__})) - 1
+#define TRY(sandbox, name, ...) try_call(sandbox, #name, LONGS(__VA_ARGS__), NULL)
+#define CALL(sandbox, name, ...) call_at(sandbox, #name, LONGS(__VA_ARGS__), __LINE__)
+
+// The guest makes a system call. A failure gives the negative error number.
+#define SYSTEM(sandbox, name, ...)                                                                 \
+    call_at(sandbox, "system_call", (long[7]){SYS_##name, __VA_ARGS__}, 7, __LINE__)
+#define TRY_SYSTEM(sandbox, name, ...)                                                             \
+    try_call(sandbox, "system_call", (long[7]){SYS_##name, __VA_ARGS__}, 7, NULL)
+void map_at(lfi_sandbox *sandbox, long address, long size, int protection);
+
+// Guest memory, through the helpers of lfi.h.
+long load_word(lfi_sandbox *sandbox, long address);
+void store_word(lfi_sandbox *sandbox, long address, long value);
+long guest_string(lfi_sandbox *sandbox, const char *text);
+char *slot_base(lfi_sandbox *sandbox);
+
+// A host function need not use all of its parameters.
+#define UNUSED __attribute__((unused))
+#define HOST_FUNCTION(name)                                                                        \
+    static lfi_error *name(UNUSED lfi_sandbox *sandbox, UNUSED const lfi_value *arguments,         \
+                           UNUSED lfi_value *result, UNUSED void *data)
+// A guest's pointer to a `long (long)`.
+long callback(lfi_sandbox *sandbox, lfi_host_function *function, void *data);
+// Host functions: one returns twice its argument, and one posts the semaphore `data`.
+lfi_host_function doubles, posts;
+
+pthread_t start_thread(void *(*function)(void *), void *argument);
+void *join_thread(pthread_t thread);
+void wait_for(sem_t *semaphore);
+// Runs `function` in a forked child, and gives its status as a shell would.
+int status_of(void (*function)(void));
+
+long nanoseconds_now(void);
+// Whatever signals arrive.
+void sleep_for(long nanoseconds);
+// The number in the environment variable `name`.
+long setting(const char *name, long otherwise);
+static inline long random_below(uint64_t *state, long limit) {
+    return (long)((next_random(state) >> 16) % limit);
+}
+
+#endif

@@ -1,0 +1,8 @@
+#!/usr/bin/env bash
+# Limits, streams and grants.
+# shellcheck source=tests/embedding/embedding.inc
+source "$(dirname "$0")/embedding.inc"
+servant
+guest tool
+echo text >file
+check_cases resources

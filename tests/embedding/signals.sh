@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# The host's handlers, masks and alternate stacks, beside a library's calls.
+# shellcheck source=tests/embedding/embedding.inc
+source "$(dirname "$0")/embedding.inc"
+servant
+check_cases signals

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Any thread can call, and only one at a time.
+# shellcheck source=tests/embedding/embedding.inc
+source "$(dirname "$0")/embedding.inc"
+servant
+check_cases threads
