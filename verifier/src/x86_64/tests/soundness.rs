@@ -272,6 +272,11 @@ impl Subject<'_> {
                 is_x87 || uses(Register::is_mm) || self.is(&[M::Wait]),
             ),
             (
+                state::X87_RAW,
+                uses(Register::is_mm)
+                    || self.is(&[M::Fnstsw, M::Fnstenv, M::Fnsave, M::Fldenv, M::Frstor]),
+            ),
+            (
                 state::MXCSR,
                 self.is(&[M::Ldmxcsr, M::Stmxcsr, M::Vldmxcsr, M::Vstmxcsr]),
             ),
@@ -297,7 +302,7 @@ impl Subject<'_> {
         // Declaring too much is safe, but slows transitions, so it is allowed only where a form
         // with a memory operand happens to use no register of its class.
         let may_add = match encoding {
-            _ if self.is(&[M::Cvtpi2ps, M::Cvtpi2pd]) => state::X87,
+            _ if self.is(&[M::Cvtpi2ps, M::Cvtpi2pd]) => state::X87 | state::X87_RAW,
             EncodingKind::Legacy => 0,
             _ if format!("{:?}", instruction.mnemonic()).starts_with('V') => state::AVX,
             _ => 0,
