@@ -18,9 +18,44 @@ int32_t arch_thread_block_offset(void);
 // The guest's AT_HWCAP or AT_HWCAP2: the features that the processor has and the verifier accepts.
 uint64_t arch_hardware_capabilities(unsigned long entry);
 
-// Starts the guest with the registers that docs/abi.md promises. Returns when sandbox->ending is
-// set, with the guest's last registers in sandbox->cpu.
-lfi_error *arch_run(lfi_sandbox *sandbox, uint32_t entry, uint32_t stack_pointer);
+// Gives sandbox->cpu what follows from the slot and the module.
+void arch_init(lfi_sandbox *sandbox);
+// Forgets the guest's registers.
+void arch_clear(struct cpu *cpu, uint64_t thread_pointer);
+
+// cpu.h has these inline, since they are on the path of every call:
+//   arch_select(cpu)     readies this thread for the guest
+//   arch_deselect(cpu)   after it has left
+//   arch_thread_pointer(cpu)   while it is not selected
+
+// Around another entry on this thread, while the guest of `cpu` is in a host function. Before that
+// guest goes on, arch_reselect.
+void arch_suspend(struct cpu *cpu, struct suspended_cpu *saved);
+void arch_resume(struct cpu *cpu, const struct suspended_cpu *saved);
+void arch_reselect(const struct cpu *cpu);
+
+// The guest's registers are in sandbox->cpu unless it made the return call, and then only its stack
+// pointer and cpu.float_result are.
+struct departure {
+    uint64_t result;
+    uint64_t has_returned; // or else sandbox->ending is set
+};
+
+// Starts the selected guest with the registers that docs/abi.md promises.
+struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer);
+
+// Calls a function of the selected library. `count` is at most ARCH_INTEGER_ARGUMENTS. `floats` is
+// NULL, or has FLOAT_ARGUMENTS.
+enum { FLOAT_ARGUMENTS = 8 };
+struct departure arch_call(struct cpu *cpu, uint64_t function, const lfi_value *integers,
+                           size_t count, const lfi_value *floats, uint32_t stack_pointer);
+
+// Makes the registers in sandbox->cpu fit to unwind from.
+void arch_prepare_backtrace(lfi_sandbox *sandbox);
+
+// What a program's run leaves as it found it, though a call does not.
+uint64_t arch_save_thread(void);
+void arch_restore_thread(uint64_t saved);
 
 // Where the runtime calls of the guest in slot zero arrive. It leaves every general register in
 // sandbox->cpu, for a debugger.

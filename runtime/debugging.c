@@ -8,6 +8,7 @@
 #include <sys/mman.h>
 
 #include "backtrace/lfi_backtrace.h"
+#include "claim.h"
 #include "error.h"
 #include "sandbox.h"
 
@@ -69,7 +70,8 @@ static bool add_line(void *context, uint64_t address, uint64_t size, const char 
 }
 
 lfi_error *lfi_sandbox_perf_map(lfi_sandbox *sandbox, char **result) {
-    if (sandbox->has_run)
+    CLAIM(sandbox);
+    if (sandbox->is_started)
         return error_new(LFI_ERROR_USAGE, "this sandbox has already run");
     char *text = NULL;
     size_t size;
@@ -85,7 +87,8 @@ lfi_error *lfi_sandbox_perf_map(lfi_sandbox *sandbox, char **result) {
                                           "memory than is left");
     } else {
         error = make_text_anonymous(sandbox);
-        sandbox->has_run = error != NULL; // its text may be gone
+        if (error) // its text may be gone
+            sandbox_ruin(sandbox);
     }
     if (error)
         free(text);

@@ -18,11 +18,13 @@
 #include "error.h"
 #include "host_signals.h"
 #include "layout.h"
+#include "thread.h"
 
 enum {
     MAX_BATCH_SLOTS = 256,
     RESERVATION_FLAGS = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
     MIN_ADDRESS_BITS = 39,
+    BALLAST_PAGES = 9,
 };
 
 struct batch {
@@ -39,6 +41,7 @@ struct lfi_engine {
     size_t slot_count;
     uint8_t **free_slots; // has room for slot_count
     size_t free_count;
+    uint8_t *ballast;
 };
 
 // Somewhere low in the address space, whose size on ARM64 depends on how the kernel was built. The
@@ -62,6 +65,8 @@ lfi_error *lfi_engine_new(lfi_engine **result) {
     lfi_error *error = arch_check_machine();
     if (!error)
         error = host_signals_install();
+    if (!error)
+        error = threads_set_up();
     if (error)
         return error;
     lfi_engine *engine = malloc(sizeof *engine);
@@ -74,6 +79,21 @@ lfi_error *lfi_engine_new(lfi_engine **result) {
     };
     *result = engine;
     return NULL;
+}
+
+// A process that is out of mappings cannot even replace many with one. So the engine holds a few,
+// and lets them go when it has to wipe a slot.
+static void take_ballast(lfi_engine *engine) {
+    size_t page = getpagesize();
+    uint8_t *ballast = mmap(NULL, BALLAST_PAGES * page, PROT_NONE, RESERVATION_FLAGS, -1, 0);
+    engine->ballast = ballast == MAP_FAILED ? NULL : ballast;
+    for (size_t i = 1; engine->ballast && i < BALLAST_PAGES; i += 2)
+        mprotect(ballast + i * page, page, PROT_READ);
+}
+
+static void drop_ballast(lfi_engine *engine) {
+    if (engine->ballast)
+        munmap(engine->ballast, BALLAST_PAGES * (size_t)getpagesize());
 }
 
 void engine_retain(lfi_engine *engine) {
@@ -91,6 +111,7 @@ void lfi_engine_free(lfi_engine *engine) {
             munmap(batch->start, batch->size);
         free(batch);
     }
+    drop_ballast(engine);
     free((void *)engine->free_slots);
     free(engine);
 }
@@ -140,8 +161,12 @@ static lfi_error *explain_failed_reservation(void) {
                          "a sandbox reserves 4 GiB of address space (not memory), so this process "
                          "needs `ulimit -v %" PRIu64 "` or more, but the limit is %" PRIu64,
                          needed / KIB, (uint64_t)limit.rlim_cur / KIB);
-    return error_new(LFI_ERROR_HOST, "cannot reserve 4 GiB for another sandbox: the process is out "
-                                     "of address space, or of mappings (vm.max_map_count)");
+    errno = ENOMEM;
+    if (is_out_of_mappings())
+        return error_from_mapping("reserve 4 GiB for another sandbox");
+    return error_new(
+        LFI_ERROR_HOST,
+        "cannot reserve 4 GiB for another sandbox: the process is out of address space");
 }
 
 // A core dump of the host would otherwise walk 4 GiB for each slot.
@@ -195,6 +220,8 @@ static bool add_batch(lfi_engine *engine) {
     size_t count = engine->slot_count ? engine->slot_count : 1;
     if (count > MAX_BATCH_SLOTS)
         count = MAX_BATCH_SLOTS;
+    if (engine->slot_count > 0 && !engine->ballast) // a lone sandbox starts sooner without
+        take_ballast(engine);
 
     for (; count > 0; count /= 2) {
         size_t size = count * SLOT_SIZE + 2 * EDGE_SIZE;
@@ -242,13 +269,24 @@ lfi_error *engine_take_slot(lfi_engine *engine, uint8_t **base) {
     return has_slot ? NULL : explain_failed_reservation();
 }
 
-void engine_return_slot(lfi_engine *engine, uint8_t *base) {
-    // The edges stay as they are: they guard the neighbours, whatever happens here.
+// The edges stay as they are: they guard the neighbours, whatever happens here.
+static bool wipe_slot(uint8_t *base) {
     if (mmap(base + EDGE_SIZE, HEAP_END - EDGE_SIZE, PROT_NONE, RESERVATION_FLAGS | MAP_FIXED, -1,
              0) == MAP_FAILED)
-        return; // never used again
+        return false;
     keep_out_of_core_dumps(base, SLOT_SIZE);
+    return true;
+}
+
+void engine_return_slot(lfi_engine *engine, uint8_t *base) {
+    bool is_wiped = wipe_slot(base);
     pthread_mutex_lock(&engine->lock);
-    engine->free_slots[engine->free_count++] = base;
+    if (!is_wiped) {
+        drop_ballast(engine);
+        is_wiped = wipe_slot(base);
+        take_ballast(engine);
+    }
+    if (is_wiped) // or else it is never used again
+        engine->free_slots[engine->free_count++] = base;
     pthread_mutex_unlock(&engine->lock);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum { MAX_MESSAGE_SIZE = 2048 };
 
@@ -39,6 +40,39 @@ lfi_error *error_new(lfi_error_kind kind, const char *format, ...) {
 
 lfi_error *error_from_errno(lfi_error_kind kind, const char *action) {
     return error_new(kind, "cannot %s: %s", action, strerror(errno));
+}
+
+bool is_out_of_mappings(void) {
+    enum { PROBES = 4 };
+    void *probes[PROBES];
+    size_t made = 0;
+    // Shared mappings never merge.
+    while (made < PROBES && (probes[made] = mmap(NULL, 1, PROT_NONE, MAP_SHARED | MAP_ANONYMOUS, -1,
+                                                 0)) != MAP_FAILED)
+        made++;
+    for (size_t i = 0; i < made; i++)
+        munmap(probes[i], 1);
+    return made < PROBES;
+}
+
+lfi_error *error_from_mapping(const char *action) {
+    if (errno != ENOMEM && errno != EAGAIN)
+        return error_from_errno(LFI_ERROR_HOST, action);
+    return error_new(LFI_ERROR_HOST, "cannot %s: the process is out of %s", action,
+                     is_out_of_mappings() ? "mappings (raise the sysctl vm.max_map_count)"
+                                          : "memory (see ulimit -d and -v)");
+}
+
+lfi_error *lfi_error_new(const char *message) {
+    return error_copy(&(lfi_error){.kind = LFI_ERROR_CUSTOM, .message = message, .backtrace = ""});
+}
+
+lfi_trap lfi_error_trap(const lfi_error *error) {
+    return error->trap;
+}
+
+int lfi_error_exit_status(const lfi_error *error) {
+    return error->exit_status;
 }
 
 lfi_error_kind lfi_error_get_kind(const lfi_error *error) {

@@ -1,11 +1,15 @@
 #ifndef LFI_ERROR_H
 #define LFI_ERROR_H
 
+#include <stdbool.h>
+
 #include "lfi.h"
 
 struct lfi_error {
     lfi_error_kind kind;
+    lfi_trap trap;
     int signal;
+    int exit_status;
     uint32_t address;
     const char *message;
     const char *backtrace;
@@ -18,6 +22,11 @@ __attribute__((returns_nonnull)) lfi_error *error_copy(const lfi_error *original
 // "cannot ACTION: " and the text of errno.
 __attribute__((returns_nonnull)) lfi_error *error_from_errno(lfi_error_kind kind,
                                                              const char *action);
+// After mmap or mprotect has failed: says what ran out.
+__attribute__((returns_nonnull)) lfi_error *error_from_mapping(const char *action);
 __attribute__((returns_nonnull)) lfi_error *error_out_of_memory(void);
+
+// Whether the process is at, or next to, vm.max_map_count.
+bool is_out_of_mappings(void);
 
 #endif

@@ -86,6 +86,8 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
     if (top - bottom > MAX_INITIAL_SIZE)
         return error_new(LFI_ERROR_USAGE, "the arguments and environment take more than 2 MiB");
 
+    if (!guest_range_to_fill(sandbox, (lfi_ptr){bottom}, top - bottom))
+        return error_from_mapping("write the program's arguments");
     uint8_t *base = sandbox->base;
     if (getrandom(base + random, RANDOM_SIZE, 0) != RANDOM_SIZE)
         return error_from_errno(LFI_ERROR_HOST, "get random bytes");

@@ -3,21 +3,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "arch.h"
 #include "engine.h"
 #include "error.h"
-
-#ifndef MFD_NOEXEC_SEAL
-#define MFD_NOEXEC_SEAL 8U // Linux 6.3. It forbids execve, not executable mappings.
-#endif
+#include "sealed_file.h"
 
 #define MAX_FILE_SIZE (1 * GIB)
 
@@ -28,7 +23,7 @@ static lfi_error *allocate_file(lfi_module *module, uint64_t size) {
     void *file = mmap(NULL, capacity, PROT_READ | PROT_WRITE,
                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
     if (file == MAP_FAILED)
-        return error_from_errno(LFI_ERROR_HOST, "allocate memory for the program");
+        return error_from_mapping("allocate memory for the program");
     module->file = file;
     module->file_capacity = capacity;
     return NULL;
@@ -71,30 +66,15 @@ static lfi_error *plan(lfi_module *module) {
 }
 
 static lfi_error *create_image(lfi_module *module) {
-    // The limit on file size covers a memfd too, and passing it would raise SIGXFSZ.
-    uint64_t size = module->layout.image_size;
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
-        return error_new(LFI_ERROR_HOST,
-                         "the program's sealed copy takes %" PRIu64
-                         " KiB, more than the limit on file size (ulimit -f)",
-                         size / KIB);
-    unsigned flags = MFD_CLOEXEC | MFD_ALLOW_SEALING;
-    module->image = memfd_create("lfi-module", flags | MFD_NOEXEC_SEAL);
-    if (module->image < 0 && errno == EINVAL)
-        module->image = memfd_create("lfi-module", flags);
-    if (module->image < 0 || ftruncate(module->image, (off_t)size) != 0)
-        return error_from_errno(LFI_ERROR_HOST, "create the program's sealed copy");
-
-    for (uint32_t i = 0; i < module->program.segment_count; i++) {
+    lfi_error *error = sealed_file_new("lfi-module", module->layout.image_size, &module->image);
+    for (uint32_t i = 0; !error && i < module->program.segment_count; i++) {
         const struct lfi_segment *segment = &module->program.segments[i];
-        if (segment->file_size > 0 &&
-            pwrite(module->image, module->file + segment->file_offset, segment->file_size,
-                   (off_t)layout_image_offset(&module->layout, segment->address)) !=
-                (ssize_t)segment->file_size)
-            return error_new(LFI_ERROR_HOST, "no memory is left for the program's sealed copy");
+        if (segment->file_size > 0)
+            error = sealed_file_write(module->image, module->file + segment->file_offset,
+                                      segment->file_size,
+                                      layout_image_offset(&module->layout, segment->address));
     }
-    return NULL;
+    return error;
 }
 
 // The verifier works on the image itself, so the bytes it checks are the bytes that will run.
@@ -107,11 +87,11 @@ static lfi_error *verify_image(lfi_module *module) {
     uint8_t *text = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
                          module->image, (off_t)text_offset);
     if (text == MAP_FAILED)
-        return error_from_errno(LFI_ERROR_HOST, "map the program for verification");
+        return error_from_mapping("map the program for verification");
     uint8_t *map = layout->map_distance ? text + (map_offset - text_offset) : NULL;
-    // A sandbox has one thread, its file mappings are copies, and lfi.h gives no way to write to
-    // its memory while it runs. A guest could escape through `ret` if any of these stopped being
-    // true.
+    // A sandbox has one thread, its file mappings are copies, and the host writes to its memory
+    // only while it holds the claim (claim.h). A guest could escape through `ret` if any of these
+    // stopped being true.
     struct lfi_host host = {.thread_block_offset = arch_thread_block_offset(),
                             .exclusive_memory = true};
     char message[LFI_VERIFIER_MESSAGE_SIZE];
@@ -124,17 +104,6 @@ static lfi_error *verify_image(lfi_module *module) {
     return verdict == LFI_VERDICT_ACCEPTED ? NULL : error_new(LFI_ERROR_REJECTED, "%s", message);
 }
 
-static lfi_error *seal_image(const lfi_module *module) {
-    int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
-    if (fcntl(module->image, F_ADD_SEALS, seals | F_SEAL_WRITE) == 0)
-        return NULL;
-    // If another thread forked during verification, its child has the writable mapping still.
-    // That child is the host's own code, and knows nothing of it.
-    if (errno == EBUSY && fcntl(module->image, F_ADD_SEALS, seals | F_SEAL_FUTURE_WRITE) == 0)
-        return NULL;
-    return error_from_errno(LFI_ERROR_HOST, "seal the program's copy");
-}
-
 static lfi_module *new_module(lfi_engine *engine) {
     lfi_module *module = malloc(sizeof *module);
     if (module) {
@@ -145,6 +114,8 @@ static lfi_module *new_module(lfi_engine *engine) {
 }
 
 static void destroy_module(lfi_module *module) {
+    library_destroy(&module->library);
+    memory_image_destroy(&module->memory);
     if (module->file)
         munmap(module->file, module->file_capacity);
     if (module->image >= 0)
@@ -162,7 +133,11 @@ static lfi_error *finish_module(lfi_module *module, lfi_error *error, lfi_module
     if (!error)
         error = verify_image(module);
     if (!error)
-        error = seal_image(module);
+        error = sealed_file_seal(module->image);
+    if (!error)
+        error = memory_image_of_module(&module->memory, &module->layout, module->image);
+    if (!error)
+        error = library_read(&module->library, module);
     if (!error)
         *result = module;
     else if (module)

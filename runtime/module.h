@@ -5,8 +5,10 @@
 
 #include "layout.h"
 #include "lfi.h"
+#include "library/library.h"
+#include "memory/image.h"
 
-// Only `references` changes once a module is made.
+// Only `references` and the library's imports change once a module is made.
 struct lfi_module {
     atomic_size_t references;
     lfi_engine *engine;
@@ -17,6 +19,12 @@ struct lfi_module {
     struct slot_layout layout;
     int image;              // the sealed memfd that sandboxes map
     uint32_t touched_state; // processor state that the text can touch, from the verifier
+    struct memory_image memory;
+    struct library library;
 };
+
+static inline bool is_library(const lfi_module *module) {
+    return module->library.table;
+}
 
 #endif

@@ -13,7 +13,7 @@ LFI_RUN_SOURCES := $(wildcard runtime/lfi-run/*.c)
 # These take an architecture.
 liblfi_cflags = $(RUNTIME_CFLAGS) -iquote runtime -iquote runtime/$(call arch_directory,$(1)) \
 	-iquote runtime/include -iquote verifier/include
-liblfi_sources = $(wildcard $(addprefix runtime/,*.c calls/*.c files/*.c \
+liblfi_sources = $(wildcard $(addprefix runtime/,*.c calls/*.c files/*.c library/*.c memory/*.c \
 	$(call arch_directory,$(1))/*.[cS]))
 runtime_objects = $(patsubst runtime/%,$(BUILD)/runtime/$(1)/%.o,$(2))
 
@@ -41,6 +41,12 @@ $(2): $(call runtime_objects,$(1),$(call liblfi_sources,$(1))) \
 		--remove-section=.llvmbc --remove-section=.llvmcmd $$(object)
 	@rm -f $$@ && llvm-ar-19 rcs $$@ $$(object)
 
+# Its thread and its signal handlers may outlast every handle, so it is never unloaded.
+$(2:.a=.so): $(2)
+	@$(CLANG) --target=$(1)-linux-gnu -fuse-ld=lld -shared -o $$@.0 -Wl,--whole-archive $$< \
+		-Wl,--no-whole-archive,-soname,liblfi.so.0,-Bsymbolic,--gc-sections,-z,now,-z,defs,-z,nodelete
+	@ln -sf liblfi.so.0 $$@
+
 # Only lfi-run links this. It can, since liblfi's copy of Rust's library is local. A crate that
 # listed both types of library would get no LTO, and so lfi-run more pages to relocate.
 $(BUILD)/runtime/$(1)/liblfi_demangle.a: $(call rust_sources,runtime/demangle) | $(RUST_TOOLS) $(5)
@@ -67,8 +73,8 @@ $(BUILD)/share/lfi/gdb_guest.py: runtime/lfi-run/gdb_guest.py
 
 $(BIN)/lfi-run: | $(BUILD)/share/lfi/gdb_guest.py
 
-all: $(BIN)/lfi-run $(BUILD)/lib/liblfi.a $(BUILD)/include/lfi.h
-arm64: $(BUILD)/include/lfi.h
+all: $(BIN)/lfi-run $(BUILD)/lib/liblfi.a $(BUILD)/lib/liblfi.so $(BUILD)/include/lfi.h
+arm64: $(BUILD)/include/lfi.h $(or $(CROSS_FILES),$(BUILD)/lib)/liblfi.so
 
 # What the architectures share is checked once, as the host compiles it.
 .PHONY: runtime-tidy

@@ -1,160 +1,199 @@
-// A sandbox's life: creation, options, the run, and teardown.
+// A sandbox's life: creation, reset and teardown.
 #include "sandbox.h"
 
-#include <fcntl.h>
-#include <inttypes.h>
-#include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "calls/calls.h"
+#include "claim.h"
 #include "debugging.h"
 #include "engine.h"
 #include "error.h"
-#include "host_signals.h"
-#include "initial_stack.h"
-#include "trap.h"
+#include "memory/reset.h"
+#include "signal_chain.h"
+#include "snapshot.h"
+#include "spares.h"
 
-enum { STREAM_COUNT = 3, MAX_DESCRIPTORS = 1 << 20 };
+static_assert(offsetof(lfi_sandbox, functions.list) == SANDBOX_FUNCTIONS, "offset");
+static_assert(offsetof(lfi_sandbox, functions.count) == SANDBOX_FUNCTION_COUNT, "offset");
+static_assert(offsetof(lfi_sandbox, ending.kind) == SANDBOX_ENDING, "offset");
+static_assert(offsetof(lfi_sandbox, ending.needs_review) == SANDBOX_ENDING + 1, "offset");
 
-lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result) {
+// A spare keeps its page tables, so one that ranged further than this is not kept.
+#define MAX_SPARE_CHANGE (256 * MIB)
+
+static const struct origin module_origin = {
+    .limits = {.memory = SLOT_SIZE, .descriptors = 256, .mappings = 1024},
+    .files = {.working_directory = "", .umask = S_IWGRP | S_IWOTH},
+};
+
+static const struct origin *origin_of(const lfi_sandbox *sandbox) {
+    return sandbox->snapshot ? &sandbox->snapshot->origin : &module_origin;
+}
+
+// The guest's state, apart from its memory
+// ----------------------------------------------------------
+
+static void end_guest(lfi_sandbox *sandbox) {
+    descriptors_close_all(&sandbox->descriptors);
+    for (int stream = 0; stream < STREAM_COUNT; stream++)
+        stream_buffer_clear(&sandbox->buffers[stream]);
+    refusals_clear(&sandbox->refusals);
+    if (sandbox->owns_functions)
+        free(sandbox->functions.list);
+    sandbox->owns_functions = false;
+}
+
+static void begin_guest(lfi_sandbox *sandbox) {
+    const struct origin *origin = origin_of(sandbox);
+    const struct library *library = &sandbox->module->library;
+    arch_clear(&sandbox->cpu, origin->thread_pointer);
+    sandbox->functions = origin->functions.list
+                             ? origin->functions
+                             : (struct host_functions){library->imports, library->import_count};
+    sandbox->signals = origin->signals;
+    sandbox->processor_clock = (struct processor_clock){0};
+    sandbox->call_stack = origin->call_stack;
+    sandbox->is_started = origin->is_started;
+    sandbox->needs_reseeding = origin->is_started && library->reseed;
+    sandbox->is_plain = false;
+    sandbox->ending.number = sandbox->ending.is_reported = 0;
+    atomic_store_explicit(&sandbox->ending.kind, STILL_RUNNING, memory_order_release);
+}
+
+// What the host sets, and a reset keeps.
+static lfi_error *take_settings(lfi_sandbox *sandbox) {
+    const struct origin *origin = origin_of(sandbox);
+    sandbox->memory.max_charged = origin->limits.memory;
+    sandbox->memory.max_count = origin->limits.mappings;
+    sandbox->descriptors.limit = origin->limits.descriptors;
+    sandbox->timeout_nanoseconds = origin->limits.nanoseconds;
+    sandbox->data = NULL;
+    return namespace_borrow(&sandbox->files, &origin->files);
+}
+
+// Creation ----------------------------------------------------------------------------------------
+
+void sandbox_destroy_spare(lfi_sandbox *sandbox) {
+    address_space_destroy(&sandbox->memory);
+    if (sandbox->has_slot)
+        engine_return_slot(sandbox->module->engine, sandbox->base);
+    free(sandbox);
+}
+
+static lfi_error *try_to_make_spare(lfi_module *module, lfi_snapshot *snapshot,
+                                    lfi_sandbox **result) {
     lfi_sandbox *sandbox = aligned_alloc(alignof(lfi_sandbox), sizeof *sandbox);
     if (!sandbox)
         return error_out_of_memory();
     memset(sandbox, 0, sizeof *sandbox);
     sandbox->module = module;
-    module->references++;
-    descriptors_init(&sandbox->descriptors);
-
-    lfi_error *error = namespace_init(&sandbox->files);
-    if (!error)
-        error = engine_take_slot(module->engine, &sandbox->base);
+    sandbox->snapshot = snapshot;
+    lfi_error *error = engine_take_slot(module->engine, &sandbox->base);
     sandbox->has_slot = !error;
     if (!error && !sandbox->base)
         error = debugging_announce(sandbox);
     if (!error)
-        error = address_space_init(&sandbox->memory, sandbox->base, module);
+        error = address_space_init(&sandbox->memory, sandbox->base, module,
+                                   snapshot ? &snapshot->memory : &module->memory);
+    if (error) {
+        sandbox_destroy_spare(sandbox);
+        return error;
+    }
+    arch_init(sandbox);
+    *result = sandbox;
+    return NULL;
+}
+
+static lfi_error *create(lfi_module *module, lfi_snapshot *snapshot, lfi_sandbox **result) {
+    lfi_sandbox *sandbox = snapshot ? spares_take(&snapshot->spares) : NULL;
+    lfi_error *error = sandbox ? NULL : try_to_make_spare(module, snapshot, &sandbox);
+    if (error && spares_evict_all()) { // they may hold what ran out
+        lfi_error_free(error);
+        error = try_to_make_spare(module, snapshot, &sandbox);
+    }
     if (error)
-        lfi_sandbox_free(sandbox);
+        return error;
+    atomic_fetch_add_explicit(snapshot ? &snapshot->references : &module->references, 1,
+                              memory_order_relaxed);
+    sandbox->is_freed = false;
+    begin_guest(sandbox);
+    error = take_settings(sandbox);
+    if (error)
+        sandbox_dispose(sandbox);
     else
         *result = sandbox;
     return error;
 }
 
+lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result) {
+    // A run can check the handlers each time, and a call cannot.
+    if (is_library(module) && !signal_chain_is_in_effect())
+        return error_new(LFI_ERROR_HOST,
+                         "liblfi does not replace this process's sigaction, so a signal handler "
+                         "could run on a guest's stack: link the main program with liblfi, or name "
+                         "liblfi.so in LD_PRELOAD");
+    lfi_error *error = library_check_linked(&module->library);
+    return error ? error : create(module, NULL, result);
+}
+
+lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **result) {
+    return create(snapshot->module, snapshot, result);
+}
+
+// Reset and teardown ------------------------------------------------------------------------------
+
+static bool reset_memory(lfi_sandbox *sandbox) {
+    if (!sandbox->is_ruined && !address_space_reset(&sandbox->memory))
+        sandbox_ruin(sandbox);
+    return !sandbox->is_ruined;
+}
+
+lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox) {
+    CLAIM(sandbox);
+    if (claim.kind == CLAIM_NESTED)
+        return error_new(LFI_ERROR_USAGE, "a sandbox cannot be reset during a call into it");
+    lfi_error *error = namespace_rewind(&sandbox->files);
+    if (error)
+        return error;
+    if (!reset_memory(sandbox))
+        return error_new(LFI_ERROR_HOST, "cannot reset the guest's memory%s: free this sandbox",
+                         is_out_of_mappings() ? ", for want of mappings (vm.max_map_count)" : "");
+    end_guest(sandbox);
+    begin_guest(sandbox);
+    return NULL;
+}
+
+void sandbox_dispose(lfi_sandbox *sandbox) {
+    lfi_module *module = sandbox->module;
+    lfi_snapshot *snapshot = sandbox->snapshot;
+    end_guest(sandbox);
+    namespace_destroy(&sandbox->files);
+    if (!snapshot || !sandbox->base || size_of(sandbox->memory.changed) > MAX_SPARE_CHANGE ||
+        !reset_memory(sandbox) || !spares_keep(&snapshot->spares, sandbox))
+        sandbox_destroy_spare(sandbox);
+    if (snapshot)
+        lfi_snapshot_free(snapshot);
+    else
+        lfi_module_free(module);
+}
+
+void lfi_sandbox_interrupt(lfi_sandbox *sandbox) {
+    sandbox_end(sandbox, ENDED_BY_INTERRUPT, 0);
+    watchdog_interrupt(sandbox);
+}
+
 void lfi_sandbox_free(lfi_sandbox *sandbox) {
     if (!sandbox)
         return;
-    descriptors_close_all(&sandbox->descriptors);
-    namespace_destroy(&sandbox->files);
-    refusals_destroy(&sandbox->refusals);
-    address_space_destroy(&sandbox->memory);
-    if (sandbox->has_slot)
-        engine_return_slot(sandbox->module->engine, sandbox->base);
-    lfi_module_free(sandbox->module);
-    free(sandbox);
-}
-
-static lfi_error *already_run(void) {
-    return error_new(LFI_ERROR_USAGE, "this sandbox has already run");
-}
-
-lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t value) {
-    if (sandbox->has_run)
-        return already_run();
-    switch (limit) {
-    case LFI_LIMIT_MEMORY:
-        if (value < sandbox->memory.charged)
-            return error_new(LFI_ERROR_USAGE,
-                             "the memory limit is too low: the program and its 8 MiB stack need "
-                             "%" PRIu64 " MiB to start",
-                             align_up(sandbox->memory.charged, MIB) / MIB);
-        sandbox->memory.max_charged = value;
-        return NULL;
-    case LFI_LIMIT_NANOSECONDS:
-        sandbox->timeout_nanoseconds = value;
-        return NULL;
-    case LFI_LIMIT_DESCRIPTORS:
-        if (value < STREAM_COUNT || value > MAX_DESCRIPTORS)
-            return error_new(LFI_ERROR_USAGE, "the limit on descriptors must be from %d to %d",
-                             STREAM_COUNT, MAX_DESCRIPTORS);
-        sandbox->descriptors.limit = (int)value;
-        return NULL;
-    case LFI_LIMIT_MAPPINGS:
-        if (value < sandbox->memory.count)
-            return error_new(LFI_ERROR_USAGE, "the program needs %zu mappings to start",
-                             sandbox->memory.count);
-        sandbox->memory.max_count = value;
-        return NULL;
+    struct claim claim = claim_take(sandbox);
+    if (claim.kind == CLAIM_REFUSED)
+        lfi_sandbox_interrupt(sandbox);
+    while (claim.kind == CLAIM_REFUSED) {
+        nanosleep(&(struct timespec){.tv_nsec = NANOSECONDS_PER_SECOND / 10000}, NULL);
+        claim = claim_take(sandbox);
     }
-    return error_new(LFI_ERROR_USAGE, "there is no limit number %d", (int)limit);
-}
-
-lfi_error *lfi_sandbox_set_stream(lfi_sandbox *sandbox, int stream, int host_descriptor) {
-    if (sandbox->has_run)
-        return already_run();
-    if (stream < 0 || stream >= STREAM_COUNT)
-        return error_new(LFI_ERROR_USAGE, "a standard stream is 0, 1 or 2, not %d", stream);
-    if (fcntl(host_descriptor, F_GETFD) < 0)
-        return error_from_errno(LFI_ERROR_USAGE, "lend the descriptor");
-    if (descriptors_make_room(&sandbox->descriptors, stream) != 0)
-        return error_out_of_memory();
-    struct open_file *file = open_file_new(FILE_STREAM, host_descriptor, NULL);
-    if (!file)
-        return error_out_of_memory();
-    descriptors_install(&sandbox->descriptors, stream, file, false);
-    return NULL;
-}
-
-lfi_error *lfi_sandbox_set_umask(lfi_sandbox *sandbox, unsigned mask) {
-    if (sandbox->has_run)
-        return already_run();
-    sandbox->files.umask = mask & ACCESSPERMS;
-    return NULL;
-}
-
-lfi_error *lfi_sandbox_set_directory(lfi_sandbox *sandbox, const char *guest_path) {
-    return sandbox->has_run ? already_run() : namespace_start_in(&sandbox->files, guest_path);
-}
-
-lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const char *guest_path,
-                             lfi_access access) {
-    if (sandbox->has_run)
-        return already_run();
-    if (access != LFI_READ_ONLY && access != LFI_READ_WRITE)
-        return error_new(LFI_ERROR_USAGE, "there is no access number %d", (int)access);
-    return namespace_grant(&sandbox->files, host_path, guest_path, access == LFI_READ_WRITE);
-}
-
-lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
-                           const char *const *environment, int *status) {
-    if (sandbox->has_run)
-        return already_run();
-    uint32_t stack_pointer;
-    lfi_error *error = initial_stack_build(sandbox, arguments, environment, &stack_pointer);
-    if (error)
-        return error;
-    sandbox->has_run = true;
-    sandbox->thread_time_at_start = thread_time();
-
-    struct thread_state saved;
-    error = host_signals_enter(sandbox, &saved);
-    if (error)
-        return error;
-    error = arch_run(sandbox, sandbox->module->program.entry, stack_pointer);
-    // The backtrace reads guest memory, so faults must still be caught.
-    if (!error && sandbox->ending.kind != ENDED_BY_EXIT)
-        error = trap_describe(sandbox);
-    host_signals_leave(sandbox, &saved);
-
-    descriptors_close_all(&sandbox->descriptors); // as at any exit, its locks go now
-    if (!error)
-        *status = sandbox->ending.number;
-    return error;
-}
-
-const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, lfi_refusal *why) {
-    if (index >= sandbox->refusals.count)
-        return NULL;
-    *why = sandbox->refusals.latest[index].why;
-    return sandbox->refusals.latest[index].path;
+    if (claim.kind == CLAIM_NESTED)
+        sandbox_end(sandbox, ENDED_BY_INTERRUPT, 0);
+    sandbox->is_freed = true;
+    claim_drop(&claim);
 }

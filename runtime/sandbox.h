@@ -2,16 +2,18 @@
 #define LFI_SANDBOX_H
 
 #include <signal.h>
-#include <time.h>
+#include <stdatomic.h>
 
-#include "address_space.h"
 #include "arch.h"
+#include "clock.h"
 #include "files/descriptors.h"
 #include "files/namespace.h"
 #include "files/refusals.h"
+#include "library_abi.h"
+#include "memory/address_space.h"
 #include "module.h"
 
-enum { NANOSECONDS_PER_SECOND = 1000000000 };
+enum { STREAM_COUNT = 3, MAX_NESTING = 100 };
 
 enum ending_kind {
     STILL_RUNNING,
@@ -19,15 +21,23 @@ enum ending_kind {
     ENDED_BY_FAULT,
     ENDED_BY_SIGNAL, // one that the guest raised, or that a write of its did
     ENDED_BY_TIMEOUT,
+    ENDED_BY_INTERRUPT,
     ENDED_BY_HOST_FAILURE,
+    ENDED_BY_HOST_ERROR, // `host_error`
+    ENDED_BY_STALE_CALLBACK,
+    ENDED_BY_NESTING,
+    ENDED_BY_BAD_STACK,
 };
 
-// Signal handlers on the running thread write this too.
+// Signal handlers on the claiming thread write this too, and any thread may set `kind`.
 struct ending {
-    volatile sig_atomic_t kind;
+    _Atomic uint8_t kind;
+    volatile bool needs_review; // before a host function returns to the guest
+    bool is_reported;
     int number;        // the exit status, or the signal
     int fault_code;    // si_code
     uintptr_t address; // si_addr
+    lfi_error *host_error;
 };
 
 // Sets of guest signals, in which signal n is bit n - 1.
@@ -37,21 +47,63 @@ struct guest_signals {
     uint64_t pending;
 };
 
-// One thread at a time uses a sandbox, so nothing here has a lock.
+struct processor_clock {
+    int64_t total; // in nanoseconds
+    pid_t thread;  // which read it last
+    int64_t thread_time;
+};
+
+struct limits {
+    uint64_t memory;
+    uint64_t nanoseconds;
+    int descriptors;
+    size_t mappings;
+};
+
+// What a sandbox starts from. A module's sandboxes have one too, with nothing started.
+struct origin {
+    struct limits limits;
+    struct namespace files;
+    struct guest_signals signals;
+    struct host_functions functions; // none if the module's serve
+    uint64_t thread_pointer;
+    uint32_t call_stack;
+    bool is_started;
+};
+
+// Only the thread that holds the claim may touch this, but for the atomics: see claim.h.
 struct lfi_sandbox {
     struct cpu cpu;
+    struct host_functions functions; // its own, its snapshot's or its module's
+    struct ending ending;
+
+    struct thread *_Atomic bias;
+    bool is_plain;       // a call needs nothing done first: no start, reseeding or deadline
+    uint32_t call_stack; // where the next call's frame goes
+    struct thread *_Atomic lock_holder;
+    struct thread *last_locker;
+    uint32_t locks_in_a_row;
+
     uint8_t *base; // NULL for slot zero
     lfi_module *module;
-    struct ending ending;
+    lfi_snapshot *snapshot; // or NULL. If it has one, that keeps the module alive.
+    void *data;
+    uint64_t timeout_nanoseconds;
+    volatile int64_t deadline; // on CLOCK_MONOTONIC, or 0
+    bool has_slot;
+    bool is_started;
+    bool needs_reseeding;
+    bool owns_functions;
+    bool is_ruined; // no reset can mend it
+    bool is_freed;  // as soon as its claim is dropped
+
     struct address_space memory;
     struct descriptor_table descriptors;
+    struct stream_buffer buffers[STREAM_COUNT];
     struct namespace files;
-    struct refusals refusals;
     struct guest_signals signals;
-    uint64_t timeout_nanoseconds;
-    int64_t thread_time_at_start; // in nanoseconds of processor time
-    bool has_slot;
-    bool has_run;
+    struct processor_clock processor_clock;
+    struct refusals refusals;
 };
 
 static inline bool sandbox_is_ending(const lfi_sandbox *sandbox) {
@@ -60,10 +112,25 @@ static inline bool sandbox_is_ending(const lfi_sandbox *sandbox) {
 
 // The guest runs no further instruction. The first cause wins.
 static inline void sandbox_end(lfi_sandbox *sandbox, enum ending_kind kind, int number) {
-    if (!sandbox_is_ending(sandbox)) {
-        sandbox->ending.kind = kind;
+    uint8_t expected = STILL_RUNNING;
+    if (atomic_compare_exchange_strong(&sandbox->ending.kind, &expected, kind) && number)
         sandbox->ending.number = number;
-    }
 }
+
+static inline void sandbox_check_deadline(lfi_sandbox *sandbox) {
+    if (sandbox->deadline && nanoseconds_on(CLOCK_MONOTONIC) >= sandbox->deadline)
+        sandbox_end(sandbox, ENDED_BY_TIMEOUT, 0);
+}
+
+// For when its slot may not be as the record says.
+static inline void sandbox_ruin(lfi_sandbox *sandbox) {
+    sandbox->is_ruined = true;
+    sandbox_end(sandbox, ENDED_BY_HOST_FAILURE, 0);
+}
+
+// Frees a sandbox that no thread holds, or keeps its slot for its snapshot's next.
+void sandbox_dispose(lfi_sandbox *sandbox);
+// Frees one that is being kept.
+void sandbox_destroy_spare(lfi_sandbox *sandbox);
 
 #endif

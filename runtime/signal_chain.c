@@ -1,8 +1,11 @@
 #include "signal_chain.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -12,6 +15,10 @@
 int real_sigaction(int number, const struct sigaction *action,
                    struct sigaction *previous) __asm__("__sigaction");
 
+int real_sigmask(int how, const sigset_t *set, sigset_t *previous) {
+    return syscall(SYS_rt_sigprocmask, how, set, previous, sizeof(uint64_t)) == 0 ? 0 : errno;
+}
+
 // Handlers take the lock too, so it is held only with every signal blocked. It holds the owner's
 // process id, so that a child can tell a lock that was taken when its parent forked.
 static _Atomic pid_t lock_owner;
@@ -19,9 +26,9 @@ static bool is_claimed[NSIG];
 static struct sigaction host_actions[NSIG];
 
 static sigset_t lock(void) {
-    sigset_t all, previous;
+    sigset_t all, previous = {0};
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    real_sigmask(SIG_SETMASK, &all, &previous);
     pid_t self = getpid();
     while (atomic_exchange(&lock_owner, self) == self)
         sched_yield();
@@ -30,7 +37,7 @@ static sigset_t lock(void) {
 
 static void unlock(const sigset_t *mask) {
     lock_owner = 0;
-    pthread_sigmask(SIG_SETMASK, mask, NULL);
+    real_sigmask(SIG_SETMASK, mask, NULL);
 }
 
 static bool has_handler(const struct sigaction *action) {
@@ -131,6 +138,23 @@ void signal_chain_pass_on(int number, siginfo_t *info, void *context) {
         raise(number);
 }
 
+static _Thread_local bool was_reached __attribute__((tls_model("initial-exec")));
+
+// Another library may stand in front, so long as it passes calls on.
+bool signal_chain_is_in_effect(void) {
+    static atomic_bool is_known;
+    if (is_known || !getauxval(AT_BASE)) // a static program has no other sigaction
+        return true;
+    void *program = dlopen(NULL, RTLD_LAZY);
+    __typeof__(sigaction) *first = program ? dlsym(program, "sigaction") : NULL;
+    was_reached = false;
+    if (first)
+        first(SIGUSR1, NULL, &(struct sigaction){0});
+    if (program)
+        dlclose(program);
+    return is_known = was_reached;
+}
+
 // Replacements for the C library's functions
 // -------------------------------------------------------
 
@@ -141,6 +165,7 @@ int sigaction(int number, const struct sigaction *action, struct sigaction *prev
         errno = EINVAL;
         return -1;
     }
+    was_reached = true;
     struct sigaction wanted, found;
     if (action) {
         wanted = *action;

@@ -14,6 +14,12 @@
 #include <signal.h>
 #include <stdbool.h>
 
+// pthread_sigmask, unseen by thread.c. It can block the C library's own signals too.
+int real_sigmask(int how, const sigset_t *set, sigset_t *previous);
+
+// Whether the rest of the process calls our sigaction. It does not if liblfi came by dlopen.
+bool signal_chain_is_in_effect(void);
+
 // Moves to the alternate stack any handler that was installed behind our back.
 void signal_chain_adopt_handlers(void);
 

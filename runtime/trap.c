@@ -1,5 +1,6 @@
 #include "trap.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -18,29 +19,37 @@ static const char *arithmetic_cause(int code) {
 
 static void describe_memory_fault(const lfi_sandbox *sandbox, lfi_error *trap, char *message) {
     const struct slot_layout *layout = &sandbox->module->layout;
+    trap->trap = LFI_TRAP_MEMORY;
     if (sandbox->ending.fault_code == SI_KERNEL) { // the processor gave no address
         snprintf(message, MESSAGE_SIZE, "protection fault, such as a misaligned vector access");
         return;
     }
     trap->address = (uint32_t)(sandbox->ending.address - (uintptr_t)sandbox->base);
     const char *cause = "segmentation fault: invalid access to";
-    if (trap->signal == SIGBUS && sandbox->ending.fault_code == BUS_ADRALN)
-        cause = trap->address == (uint32_t)sandbox->cpu.pc ? "bus error: jump to misaligned address"
-                                                           : "bus error: misaligned access to";
-    else if (!layout_is_text(layout, (uint32_t)sandbox->cpu.pc) ||
-             arch_find_guarded_target(sandbox, trap->address, &trap->address))
+    if (trap->signal == SIGBUS && sandbox->ending.fault_code == BUS_ADRALN) {
+        bool is_jump = trap->address == (uint32_t)sandbox->cpu.pc;
+        trap->trap = is_jump ? LFI_TRAP_JUMP : LFI_TRAP_MEMORY;
+        cause =
+            is_jump ? "bus error: jump to misaligned address" : "bus error: misaligned access to";
+    } else if (!layout_is_text(layout, (uint32_t)sandbox->cpu.pc) ||
+               arch_find_guarded_target(sandbox, trap->address, &trap->address)) {
+        trap->trap = LFI_TRAP_JUMP;
         cause = "segmentation fault: jump to non-code address";
-    else if (layout_is_stack_overflow(layout, trap->address,
-                                      (uint32_t)sandbox->cpu.registers[ARCH_STACK_POINTER]))
+    } else if (layout_is_stack_overflow(layout, trap->address,
+                                        (uint32_t)sandbox->cpu.registers[ARCH_STACK_POINTER])) {
+        trap->trap = LFI_TRAP_STACK_OVERFLOW;
         cause = "stack overflow: invalid access to";
-    else if (trap->address < EDGE_SIZE)
+    } else if (trap->address < EDGE_SIZE) {
         cause = "segmentation fault: null pointer access to";
+    }
     snprintf(message, MESSAGE_SIZE, "%s 0x%x", cause, trap->address);
 }
 
 static void describe_signal(const lfi_sandbox *sandbox, lfi_error *trap, char *message) {
     const char *cause = trap->signal == SIGABRT ? "aborted" : sigdescr_np(trap->signal);
+    trap->trap = trap->signal == SIGABRT ? LFI_TRAP_ABORT : LFI_TRAP_SIGNAL;
     if (sandbox->ending.kind == ENDED_BY_FAULT) {
+        trap->trap = trap->signal == SIGFPE ? LFI_TRAP_ARITHMETIC : LFI_TRAP_INSTRUCTION;
         trap->address = (uint32_t)sandbox->cpu.pc;
         if (trap->signal == SIGSEGV || trap->signal == SIGBUS) {
             trap->address = 0;
@@ -56,20 +65,77 @@ static void describe_signal(const lfi_sandbox *sandbox, lfi_error *trap, char *m
 }
 
 static bool read_word(const void *sandbox, uint32_t address, uint64_t *word) {
-    return guest_read(sandbox, word, (guest_ptr){address}, sizeof *word) == 0;
+    return guest_read(sandbox, word, (lfi_ptr){address}, sizeof *word) == 0;
+}
+
+// `message` has room for MESSAGE_SIZE bytes.
+static lfi_error cause_of_ending(const lfi_sandbox *sandbox, char *message) {
+    lfi_error trap = {.kind = LFI_ERROR_TRAP, .signal = sandbox->ending.number, .message = message};
+    switch (sandbox->ending.kind) {
+    case ENDED_BY_TIMEOUT:
+        return (lfi_error){.kind = LFI_ERROR_TIMEOUT, .message = "timed out"};
+    case ENDED_BY_INTERRUPT:
+        return (lfi_error){.kind = LFI_ERROR_INTERRUPTED, .message = "interrupted"};
+    case ENDED_BY_EXIT:
+        snprintf(message, MESSAGE_SIZE, "the library exited with status %d",
+                 sandbox->ending.number);
+        return (lfi_error){
+            .kind = LFI_ERROR_EXITED, .exit_status = sandbox->ending.number, .message = message};
+    case ENDED_BY_STALE_CALLBACK:
+        trap.trap = LFI_TRAP_JUMP;
+        trap.message = "call to a callback that is not in use";
+        return trap;
+    case ENDED_BY_NESTING:
+        trap.trap = LFI_TRAP_STACK_OVERFLOW;
+        snprintf(message, MESSAGE_SIZE, "stack overflow: calls are nested more than %d deep",
+                 MAX_NESTING);
+        return trap;
+    case ENDED_BY_BAD_STACK:
+        trap.trap = LFI_TRAP_STACK_OVERFLOW;
+        trap.message = "stack overflow: the stack does not hold the call's arguments";
+        return trap;
+    default:
+        describe_signal(sandbox, &trap, message);
+        return trap;
+    }
+}
+
+lfi_error *trap_refusal(lfi_sandbox *sandbox) {
+    if (sandbox->ending.is_reported)
+        return error_new(LFI_ERROR_STOPPED, "an earlier call stopped this sandbox: reset it");
+    sandbox->ending.is_reported = true;
+    errno = ENOMEM;
+    if (sandbox->ending.kind == ENDED_BY_HOST_FAILURE)
+        return error_from_mapping("change the guest's memory");
+    char message[MESSAGE_SIZE];
+    lfi_error cause = cause_of_ending(sandbox, message);
+    cause.backtrace = "";
+    return error_copy(&cause);
+}
+
+// A host function's error comes first, unless it may only be the effect of a deadline or an
+// interrupt. Each call in progress reports those.
+static lfi_error *take_cause(lfi_sandbox *sandbox) {
+    struct ending *ending = &sandbox->ending;
+    lfi_error *error = ending->host_error;
+    ending->host_error = NULL;
+    if (ending->kind == ENDED_BY_TIMEOUT || ending->kind == ENDED_BY_INTERRUPT) {
+        lfi_error_free(error);
+        error = NULL;
+        ending->is_reported = false;
+    }
+    if (!error)
+        return trap_refusal(sandbox);
+    ending->is_reported = true;
+    return error;
 }
 
 lfi_error *trap_describe(lfi_sandbox *sandbox) {
-    if (sandbox->ending.kind == ENDED_BY_HOST_FAILURE)
-        return error_new(LFI_ERROR_HOST, "cannot change the guest's memory: the process is out of "
-                                         "mappings (vm.max_map_count)");
-    char message[MESSAGE_SIZE] = "timed out", backtrace[BACKTRACE_SIZE];
-    lfi_error trap = {.kind = LFI_ERROR_TIMEOUT, .message = message, .backtrace = backtrace};
-    if (sandbox->ending.kind != ENDED_BY_TIMEOUT) {
-        trap.kind = LFI_ERROR_TRAP;
-        trap.signal = sandbox->ending.number;
-        describe_signal(sandbox, &trap, message);
-    }
+    lfi_error *cause = take_cause(sandbox);
+    if (cause->backtrace[0]) // it came from a nested call
+        return cause;
+    arch_prepare_backtrace(sandbox);
+    char backtrace[BACKTRACE_SIZE];
     struct lfi_backtrace_guest guest = {
         .file = sandbox->module->file,
         .file_size = sandbox->module->file_size,
@@ -80,5 +146,9 @@ lfi_error *trap_describe(lfi_sandbox *sandbox) {
         .context = sandbox,
     };
     lfi_backtrace_write(&guest, backtrace, sizeof backtrace);
-    return error_copy(&trap);
+    lfi_error traced = *cause;
+    traced.backtrace = backtrace;
+    lfi_error *error = error_copy(&traced);
+    lfi_error_free(cause);
+    return error;
 }

@@ -1,9 +1,13 @@
+// Turns a guest's ending into an error. The first says why it ended, and later ones that it has.
 #ifndef LFI_TRAP_H
 #define LFI_TRAP_H
 
 #include "lfi.h"
 
-// Says why a guest that did not exit has ended, and where it was.
+// For a call that cannot start.
+lfi_error *trap_refusal(lfi_sandbox *sandbox);
+
+// For a guest that has just left, with its backtrace. Faults must still be caught.
 lfi_error *trap_describe(lfi_sandbox *sandbox);
 
 #endif

@@ -2,28 +2,33 @@
 #include "arch.h"
 
 #include <asm/hwcap.h>
+#include <string.h>
 #include <sys/auxv.h>
 
 #include "calls/calls.h"
 #include "sandbox.h"
+#include "thread.h"
 
 static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
 static_assert(offsetof(struct cpu, block) == 0, "THREAD leads to both");
 static_assert(offsetof(struct cpu, registers) == CPU_REGISTERS, "offset");
 static_assert(offsetof(struct cpu, flags) == CPU_FLAGS, "offset");
 static_assert(offsetof(struct cpu, host_stack) == CPU_HOST_STACK, "offset");
+static_assert(offsetof(struct cpu, pc) == CPU_PC, "offset");
+static_assert(offsetof(struct cpu, state) == CPU_STATE, "offset");
+static_assert(offsetof(struct cpu, base) == CPU_BASE, "offset");
+static_assert(offsetof(struct cpu, call_stub) == CPU_CALL_STUB, "offset");
+static_assert(offsetof(struct cpu, float_result) == CPU_FLOAT_RESULT, "offset");
+static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
 static_assert(1 << STATE_VECTOR_BIT == LFI_ARM64_STATE_VECTOR &&
                   1 << STATE_MODES_BIT == LFI_ARM64_STATE_FP_CONTROL,
               "state classes");
 static_assert(THREAD > CALL_NUMBER && THREAD <= 18 && BASE > CALL_NUMBER && BASE <= 18, "roles");
 
-// The host's FPCR, while this thread runs a guest.
-static __thread const volatile uint64_t *volatile host_modes
-    __attribute__((tls_model("initial-exec")));
-
 // In transition.S.
-void enter_guest(struct cpu *cpu, uint64_t state);
+struct departure enter_guest(struct cpu *cpu);
+void library_entry(void);
 void call_entry(void);
 void leave_guest(void);
 extern const char copy_failed[];
@@ -50,13 +55,13 @@ uint64_t arch_hardware_capabilities(unsigned long entry) {
 static bool loads_link_register(const lfi_sandbox *sandbox, uint32_t address, size_t offset) {
     const uint32_t load_x30 = 0xf9400000 | THREAD << 5 | LR, word_shift = 10;
     uint32_t instruction;
-    return guest_read(sandbox, &instruction, (guest_ptr){address}, sizeof instruction) == 0 &&
+    return guest_read(sandbox, &instruction, (lfi_ptr){address}, sizeof instruction) == 0 &&
            instruction == (load_x30 | offset / sizeof(uint64_t) << word_shift);
 }
 
 // The guest can steer a backtrace by any register, so none may keep a host address. x30 holds one
 // between the two instructions of a runtime call. Comparing x30 with it would confirm a guess.
-static void prepare_backtrace(lfi_sandbox *sandbox) {
+void arch_prepare_backtrace(lfi_sandbox *sandbox) {
     struct cpu *cpu = &sandbox->cpu;
     uint32_t pc = cpu->pc;
     cpu->registers[THREAD] = 0;
@@ -71,23 +76,60 @@ static void prepare_backtrace(lfi_sandbox *sandbox) {
             cpu->registers[LR] = cpu->block.spill[i];
 }
 
-lfi_error *arch_run(lfi_sandbox *sandbox, uint32_t entry, uint32_t stack_pointer) {
-    static const uint8_t start_at_base[] = {BASE, ADDRESS_REGISTERS};
-    uint64_t base = (uintptr_t)sandbox->base;
+void arch_init(lfi_sandbox *sandbox) {
     struct cpu *cpu = &sandbox->cpu;
-    *cpu = (struct cpu){.block.entry = base ? call_entry : debugged_call_entry};
+    cpu->state = sandbox->module->touched_state;
+    cpu->base = (uintptr_t)sandbox->base;
+    cpu->call_stub = cpu->base + sandbox->module->library.call_stub;
+    cpu->block.entry = cpu->base ? call_entry : debugged_call_entry;
+    if (is_library(sandbox->module))
+        cpu->block.entry = library_entry;
+}
+
+// A runtime call saves the vectors before it loads them.
+void arch_clear(struct cpu *cpu, uint64_t thread_pointer) {
+    cpu->block = (struct thread_block){cpu->block.entry, thread_pointer, {0}};
+    memset(cpu->registers, 0, sizeof cpu->registers);
+    cpu->pc = cpu->flags = 0;
+}
+
+uint64_t arch_save_thread(void) {
+    return 0;
+}
+
+void arch_restore_thread(uint64_t saved) {
+    (void)saved;
+}
+
+void arch_suspend(struct cpu *cpu, struct suspended_cpu *saved) {
+    *saved = (struct suspended_cpu){cpu->block, cpu->registers[SP], cpu->pc, cpu->host_stack};
+}
+
+void arch_resume(struct cpu *cpu, const struct suspended_cpu *saved) {
+    cpu->block = saved->block;
+    cpu->registers[SP] = saved->stack_pointer;
+    cpu->pc = saved->pc;
+    cpu->host_stack = saved->host_stack;
+}
+
+void arch_reselect(const struct cpu *cpu) {
+    (void)cpu;
+}
+
+struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
+    static const uint8_t start_at_base[] = {BASE, ADDRESS_REGISTERS};
     for (size_t i = 0; i < sizeof start_at_base; i++)
-        cpu->registers[start_at_base[i]] = base;
-    cpu->registers[BASE8] = base + 8;
+        cpu->registers[start_at_base[i]] = cpu->base;
+    cpu->registers[BASE8] = cpu->base + 8;
     cpu->registers[THREAD] = (uintptr_t)cpu;
-    cpu->registers[LR] = base + entry;
-    cpu->registers[SP] = base + stack_pointer;
-    const volatile uint64_t modes = __builtin_arm_rsr64("fpcr");
-    host_modes = &modes;
-    enter_guest(cpu, sandbox->module->touched_state);
-    host_modes = NULL;
-    prepare_backtrace(sandbox);
-    return NULL;
+    cpu->registers[LR] = cpu->base + entry;
+    cpu->registers[SP] = cpu->base + stack_pointer;
+    memset(cpu->vectors, 0, sizeof cpu->vectors);
+    cpu->host_modes = __builtin_arm_rsr64("fpcr");
+    cpu->has_own_modes = true;
+    struct departure departure = enter_guest(cpu);
+    cpu->has_own_modes = false;
+    return departure;
 }
 
 // Called by call_entry. Returns whether to resume the guest.
@@ -116,8 +158,9 @@ void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu) {
 }
 
 void arch_signal_use_host_modes(void) {
-    if (host_modes)
-        __builtin_arm_wsr64("fpcr", *host_modes);
+    const lfi_sandbox *sandbox = running;
+    if (sandbox && (sandbox->cpu.has_own_modes || sandbox->cpu.state >> STATE_MODES_BIT & 1))
+        __builtin_arm_wsr64("fpcr", sandbox->cpu.host_modes);
 }
 
 bool arch_signal_fail_copy(ucontext_t *context) {

@@ -12,9 +12,15 @@
 #define SP 31
 
 #define CPU_REGISTERS 144
+#define CPU_PC 400
 #define CPU_FLAGS 408
 #define CPU_HOST_STACK 416
-#define CPU_VECTORS 448
+#define CPU_STATE 424
+#define CPU_BASE 432
+#define CPU_CALL_STUB 440
+#define CPU_FLOAT_RESULT 448
+#define CPU_VECTORS 512
+#define CPU_SIZE 1024
 
 // The bits of the verifier's state classes.
 #define STATE_VECTOR_BIT 0
@@ -24,12 +30,15 @@
 
 #include <elf.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ARCH_NAME "aarch64"
 #define ARCH_DEADLINE_SIGNAL (SIGRTMAX - 8) // QEMU cannot deliver the last few
 #define ARCH_HANDLERS_INHERIT_MODES 1
 enum { ARCH_ELF_MACHINE = EM_AARCH64, ARCH_REGISTER_COUNT = 32, ARCH_STACK_POINTER = SP };
+
+enum { ARCH_INTEGER_ARGUMENTS = 8, ARCH_RETURN_ADDRESS_SIZE = 0 };
 
 enum { SPILL_COUNT = 16 };
 
@@ -46,8 +55,32 @@ struct cpu {
     uint64_t pc;
     uint64_t flags;
     uint64_t host_stack;
+    uint64_t state; // what the module can touch
+    uint64_t base;
+    uint64_t call_stub;
+    uint64_t float_result;
+    volatile uint64_t host_modes; // its FPCR, if the guest can change that or has its own
+    volatile bool has_own_modes;  // as it does from enter_guest
     alignas(64) uint8_t vectors[32][16];
 };
+
+struct suspended_cpu {
+    struct thread_block block;
+    uint64_t stack_pointer, pc, host_stack;
+};
+
+static inline void arch_select(struct cpu *cpu) {
+    if (cpu->state >> STATE_MODES_BIT & 1)
+        cpu->host_modes = __builtin_arm_rsr64("fpcr");
+}
+
+static inline void arch_deselect(const struct cpu *cpu) {
+    (void)cpu;
+}
+
+static inline uint64_t arch_thread_pointer(const struct cpu *cpu) {
+    return cpu->block.thread_pointer;
+}
 
 #endif
 #endif

@@ -1,8 +1,10 @@
 // The ways into and out of a guest.
 //
-//   enter_guest    host  -> guest   scrubs every register
-//   call_entry     guest -> host    a runtime call: saves what C code may change, and restores it
-//   leave_guest    guest -> host    returns from enter_guest, with the host's modes back
+//   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
+//   arch_call      host  -> guest   calls a library, and scrubs what its text can read
+//   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
+//   library_entry  guest -> host    also a host function, or the return from either entry
+//   leave_guest    guest -> host    ends either entry early
 //
 // Nothing here touches the guest's stack: it may be unmapped, or misaligned.
 //
@@ -10,18 +12,22 @@
 // bits above it anyway. tpidr_el0 stays the host's, since the guest cannot name it.
 #include "assembly.inc"
 #include "cpu.h"
+#include "library_abi.h"
 
 #define PASTE(prefix, number) prefix##number
 #define X(number) PASTE(x, number)
 #define REGISTER(number) (CPU_REGISTERS + 8 * (number))
 
-// The frame that enter_guest leaves on the host's stack.
+// The frame that an entry leaves on the host's stack.
 #define FRAME_GENERAL 0   // x29, x30, then x19-x28
 #define FRAME_VECTORS 96  // d8-d15
 #define FRAME_MODES 160   // the host's FPCR and FPSR
 #define FRAME_CALL 176    // during a runtime call, the guest's FPCR and FPSR
-#define FRAME_CPU 192     // enter_guest's two arguments
-#define FRAME_SIZE 208
+#define FRAME_CPU 192     // the cpu, and the classes that the guest can touch
+#define FRAME_SWITCHED 208 // the classes that the entry switched
+#define FRAME_RESULT 216 // of a host function, and then its arguments
+#define FRAME_ARGUMENTS 224
+#define FRAME_SIZE 288
 
 // Applies \move, which is ldp or stp, to pairs of registers of one \kind, from \at(\base) upwards.
 .macro pairs move, kind, size, base, at, first, second, rest:vararg
@@ -61,25 +67,183 @@
 9:
 .endm
 
-    .text
-
-// void enter_guest(struct cpu *cpu, uint64_t state)
-// It resumes as a runtime call does, so at the x30 in `cpu`. Calls switch only the classes in
-// `state`. This happens once a run, so it covers them all.
-function enter_guest
+// x0 is the cpu. Leaves its state classes in x9.
+.macro push_frame
     sub sp, sp, #FRAME_SIZE
     host_registers stp
-    stp x0, x1, [sp, #FRAME_CPU]
-    mrs x1, fpcr
-    mrs x2, fpsr
-    stp x1, x2, [sp, #FRAME_MODES]
-    stp xzr, xzr, [sp, #FRAME_CALL]
-    mov x1, sp
-    str x1, [x0, #CPU_HOST_STACK]
-    .irp n, 19,20,21,22,23,24,25,26,27,28,29
+    ldr x9, [x0, #CPU_STATE]
+    stp x0, x9, [sp, #FRAME_CPU]
+    mov x10, sp
+    str x10, [x0, #CPU_HOST_STACK]
+.endm
+
+.macro save_modes at
+    mrs x10, fpcr
+    mrs x11, fpsr
+    stp x10, x11, [sp, #\at]
+.endm
+
+.macro load_modes at
+    ldp x10, x11, [sp, #\at]
+    mrs x16, fpcr
+    mrs x17, fpsr
+    update fpcr, x16, x10
+    update fpsr, x17, x11
+.endm
+
+.macro clear numbers:vararg
+    .irp n, \numbers
     mov x\n, xzr
     .endr
+.endm
+
+.macro clear_vectors first, rest:vararg
+    movi v\first\().2d, #0
+    .ifnb \rest
+    clear_vectors \rest
+    .endif
+.endm
+
+#define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+
+// x9-x18 and the flags, as a library finds them, but for x16. THREAD holds the cpu.
+.macro set_scratch_registers
+    clear 9,10,11,17
+    ldr X(BASE), [X(THREAD), #CPU_BASE]
+    add X(BASE8), X(BASE), #8
+    .irp n, ADDRESS_REGISTERS
+    mov x\n, X(BASE)
+    .endr
+    cmp xzr, xzr
+    clrex
+.endm
+
+    .text
+
+// arch.h has the prototype.
+function arch_call
+    push_frame
+    str x9, [sp, #FRAME_SWITCHED]
+    tbz x9, #STATE_MODES_BIT, 1f
+    save_modes FRAME_MODES
+    update fpsr, x11, xzr
+1:  tbz x9, #STATE_VECTOR_BIT, 1f
+    clear_vectors 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    clear_vectors HIGH_VECTORS
+    cbz x4, 1f
+    pairs ldp, d, 8, x4, 0, 0,1,2,3,4,5,6,7
+1:  mov X(THREAD), x0
+    mov x16, x1
+    mov x9, x2
+    mov x10, x3
+    ldr x11, [x0, #CPU_BASE]
+    add sp, x11, w5, uxtw
+    clear 0,1,2,3,4,5,6,7,8,19,20,21,22,23,24,25,26,27,28,29
+    .irp n, 0,1,2,3,4,5,6,7
+    cmp x10, #\n
+    b.eq 1f
+    ldr x\n, [x9, #8 * \n]
+    .endr
+1:  set_scratch_registers
+    ldr x30, [X(THREAD), #CPU_CALL_STUB]
+    br x30
+
+// A library's `blr x30` leads here in place of call_entry. A Linux call keeps its flags.
+function library_entry
+    bti c
+    tbnz X(CALL_NUMBER), #17, .Lhost_function
+    tbz X(CALL_NUMBER), #16, call_entry
+    cmp X(CALL_NUMBER), #CALL_RETURN
+    b.ne call_entry
+    mov x9, sp
+    str x9, [X(THREAD), #REGISTER(SP)]
+    str d0, [X(THREAD), #CPU_FLOAT_RESULT]
+    ldr x9, [X(THREAD), #CPU_HOST_STACK]
+    mov sp, x9
+    mov x1, #1
+    // Takes that `blr` off the stack of predicted returns, or each of the host's would miss.
+    adr x30, .Lleave
+    ret
+
+// The guest's x19-x29 and d8-d15 stay where they are, since the host function keeps them.
+.Lhost_function:
+    sub X(CALL_NUMBER), X(CALL_NUMBER), #CALL_HOST_FUNCTION
+    str x9, [X(THREAD), #REGISTER(9)]
+    ldr x9, [X(THREAD), #SANDBOX_FUNCTION_COUNT]
+    cmp X(CALL_NUMBER), x9
+    b.hs .Lunknown_function
+    mov x9, sp
+    stp x9, x30, [X(THREAD), #REGISTER(SP)] // and CPU_PC
+    ldr x9, [X(THREAD), #CPU_HOST_STACK]
+    mov sp, x9
+    pairs stp, x, 8, sp, FRAME_ARGUMENTS, 0,1,2,3,4,5,6,7
+    str xzr, [sp, #FRAME_RESULT]
+    ldr x9, [sp, #FRAME_SWITCHED]
+    tbz x9, #STATE_MODES_BIT, 1f
+    save_modes FRAME_CALL
+    load_modes FRAME_MODES
+1:  mov x0, X(THREAD)
+    add x1, sp, #FRAME_ARGUMENTS
+    add x2, sp, #FRAME_RESULT
+    ldr x3, [x0, #SANDBOX_FUNCTIONS]
+    add x3, x3, X(CALL_NUMBER), lsl #HOST_FUNCTION_SIZE_SHIFT
+    ldr x9, [x3, #HOST_FUNCTION_SIGNATURE]
+    cmp x9, #8
+    b.hi .Lgather
+    ldp x9, x3, [x3] // and HOST_FUNCTION_DATA
+    blr x9
+.Lcalled:
+    mov x1, x0
+    ldr x0, [sp, #FRAME_CPU]
+    ldrh w9, [x0, #SANDBOX_ENDING]
+    orr x9, x9, x1
+    cbnz x9, .Lreview
+.Lreviewed:
+    ldr x9, [sp, #FRAME_SWITCHED]
+    tbz x9, #STATE_MODES_BIT, 1f
+    save_modes FRAME_MODES
+    load_modes FRAME_CALL
+1:  ldp X(THREAD), x9, [sp, #FRAME_CPU]
+    ldr x0, [sp, #FRAME_RESULT]
+    tbz x9, #STATE_VECTOR_BIT, 1f
+    fmov d0, x0
+    clear_vectors 1,2,3,4,5,6,7
+    clear_vectors HIGH_VECTORS
+    .irp n, 8,9,10,11,12,13,14,15 // their upper halves
+    fmov d\n, d\n
+    .endr
+1:  ldp x9, x30, [X(THREAD), #REGISTER(SP)]
+    mov sp, x9
+    clear 1,2,3,4,5,6,7,8,16
+    set_scratch_registers
+    add x30, X(BASE), w30, uxtw
+    ret
+
+.Lgather:
+    bl gather_and_call
+    b .Lcalled
+
+.Lreview:
+    bl review_host_function
+    tbnz w0, #0, .Lreviewed
+    ldr x0, [sp, #FRAME_CPU]
+    b .Lend_in_call
+
+.Lunknown_function:
+    add X(CALL_NUMBER), X(CALL_NUMBER), #CALL_HOST_FUNCTION
+    ldr x9, [X(THREAD), #REGISTER(9)]
+    b call_entry
+
+// struct departure enter_guest(struct cpu *cpu)
+// It resumes as a Linux call does, so at the x30 in `cpu`. This happens once a run, so it covers
+// every class of state.
+function enter_guest
+    push_frame
+    save_modes FRAME_MODES
+    stp xzr, xzr, [sp, #FRAME_CALL]
+    clear 19,20,21,22,23,24,25,26,27,28,29
     mov x5, #-1
+    str x5, [sp, #FRAME_SWITCHED]
     b .Lresume
 
 function debugged_call_entry
@@ -102,11 +266,9 @@ function call_entry
     tbz x5, #STATE_VECTOR_BIT, 1f
     vectors stp, x0
 1:  tbz x5, #STATE_MODES_BIT, 1f
-    mrs x1, fpcr
-    mrs x2, fpsr
-    stp x1, x2, [sp, #FRAME_CALL]
-    ldr x2, [sp, #FRAME_MODES]
-    update fpcr, x1, x2
+    save_modes FRAME_CALL
+    ldr x11, [sp, #FRAME_MODES]
+    update fpcr, x10, x11
 
 1:  bl serve_call
     mov w1, w0
@@ -116,11 +278,7 @@ function call_entry
 // x0 is the cpu, and x5 the state classes.
 .Lresume:
     tbz x5, #STATE_MODES_BIT, 1f
-    ldp x1, x2, [sp, #FRAME_CALL]
-    mrs x3, fpcr
-    mrs x4, fpsr
-    update fpcr, x3, x1
-    update fpsr, x4, x2
+    load_modes FRAME_CALL
 1:  tbz x5, #STATE_VECTOR_BIT, 1f
     vectors ldp, x0
 1:  ldr x1, [x0, #CPU_FLAGS]
@@ -139,10 +297,12 @@ function call_entry
 
 // Also reached from a signal handler, with the host's stack and any values in the other registers.
 function leave_guest
-    ldp x1, x2, [sp, #FRAME_MODES]
-    msr fpcr, x1
-    msr fpsr, x2
-    host_registers ldp
+    mov x1, xzr
+.Lleave:
+    ldr x9, [sp, #FRAME_SWITCHED]
+    tbz x9, #STATE_MODES_BIT, 1f
+    load_modes FRAME_MODES
+1:  host_registers ldp
     add sp, sp, #FRAME_SIZE
     ret
 

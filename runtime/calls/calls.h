@@ -18,7 +18,7 @@ typedef union {
     uint64_t word;
     int64_t offset;
     int integer;
-    guest_ptr pointer;
+    lfi_ptr pointer;
 } call_argument;
 
 #define DEFINE_CALL(name)                                                                          \
@@ -34,16 +34,17 @@ static inline long host_result(long result) {
     return result < 0 ? -errno : result;
 }
 
-// To follow a write or a truncation that fell short: hands the guest any signal that it raised.
-void forward_write_signal(lfi_sandbox *sandbox);
+// Around a write or a truncation: a signal that it raises goes to the guest, and not to the host.
+void begin_write(const lfi_sandbox *sandbox, sigset_t *mask);
+void end_write(lfi_sandbox *sandbox, const sigset_t *mask, bool fell_short);
 long resize_file(lfi_sandbox *sandbox, int host, off_t size);
 
 // `arg` is as for poll or select. A NULL `timeout` waits for ever.
 long poll_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout);
 long select_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout);
 
-// This thread's processor time, in nanoseconds.
-int64_t thread_time(void);
+// From now on the guest's processor time follows this thread's.
+void start_processor_clock(lfi_sandbox *sandbox);
 long sleep_until(const lfi_sandbox *sandbox, clockid_t clock, struct timespec deadline);
 
 #endif

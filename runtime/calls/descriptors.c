@@ -39,6 +39,8 @@ DEFINE_CALL(dup3) {
 static long get_status_flags(const struct open_file *file) {
     if (file->kind == FILE_VIRTUAL)
         return O_RDONLY | O_DIRECTORY;
+    if (file->kind == FILE_BUFFER)
+        return file->access_mode;
     long flags = host_result(fcntl(file->host, F_GETFL));
     return flags < 0 ? flags : flags & ~O_NOFOLLOW; // that one was the runtime's
 }
@@ -55,7 +57,7 @@ static long set_status_flags(const struct open_file *file, int wanted) {
 }
 
 static long lock_records(lfi_sandbox *sandbox, struct open_file *file, int command,
-                         guest_ptr address) {
+                         lfi_ptr address) {
     if (file->kind != FILE_GRANTED)
         return -ENOLCK;
     struct flock lock;
@@ -121,8 +123,8 @@ DEFINE_CALL(ioctl) {
         return -EBADF;
     unsigned request = arg[1].word;
     size_t size = size_of_reply(request);
-    if (size == 0 || file->kind == FILE_VIRTUAL)
+    if (size == 0 || file->host < 0)
         return -ENOTTY;
-    void *reply = guest_range(sandbox, arg[2].pointer, size);
+    void *reply = guest_range_to_fill(sandbox, arg[2].pointer, size);
     return reply ? host_result(ioctl(file->host, request, reply)) : -EFAULT;
 }

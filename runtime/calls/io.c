@@ -1,5 +1,6 @@
 // Reading and writing. The kernel copies straight to and from checked ranges of the slot.
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -11,7 +12,7 @@ enum direction { READING, WRITING };
 enum { AT_FILE_POSITION = -1 };
 
 struct guest_iovec {
-    guest_ptr base;
+    lfi_ptr base;
     uint64_t size;
 };
 
@@ -25,6 +26,47 @@ static ssize_t host_transfer(int host, enum direction direction, const struct io
                                 : write(host, vectors->iov_base, vectors->iov_len);
 }
 
+static long read_buffer(lfi_sandbox *sandbox, struct stream_buffer *buffer,
+                        struct guest_iovec range) {
+    size_t left = buffer->size - buffer->position, size = range.size < left ? range.size : left;
+    if (size > 0 && guest_write(sandbox, range.base, buffer->bytes + buffer->position, size) != 0)
+        return -EFAULT;
+    buffer->position += size;
+    return (long)size;
+}
+
+static long write_buffer(const lfi_sandbox *sandbox, struct stream_buffer *buffer,
+                         struct guest_iovec range) {
+    size_t left = buffer->max_size - buffer->size, size = range.size < left ? range.size : left;
+    if (!guest_range(sandbox, range.base, range.size))
+        return -EFAULT;
+    if (size == 0)
+        return range.size ? -ENOSPC : 0;
+    if (!stream_buffer_make_room(buffer, size))
+        return -ENOMEM;
+    int error = guest_read(sandbox, buffer->bytes + buffer->size, range.base, size);
+    buffer->size += error ? 0 : size;
+    buffer->bytes[buffer->size] = '\0';
+    return error ? error : (long)size;
+}
+
+// A buffer behaves as one end of a pipe.
+static long transfer_buffered(lfi_sandbox *sandbox, const struct open_file *file,
+                              enum direction direction, const struct guest_iovec *ranges,
+                              int count) {
+    if (file->access_mode != (direction == READING ? O_RDONLY : O_WRONLY))
+        return -EBADF;
+    long total = 0;
+    for (int i = 0; i < count; i++) {
+        long size = direction == READING ? read_buffer(sandbox, file->buffer, ranges[i])
+                                         : write_buffer(sandbox, file->buffer, ranges[i]);
+        if (size < 0)
+            return total ? total : size;
+        total += size;
+    }
+    return total;
+}
+
 static long transfer(lfi_sandbox *sandbox, int descriptor, enum direction direction,
                      const struct guest_iovec *ranges, int count, off_t offset) {
     const struct open_file *file = descriptors_get(&sandbox->descriptors, descriptor);
@@ -32,18 +74,27 @@ static long transfer(lfi_sandbox *sandbox, int descriptor, enum direction direct
         return -EBADF;
     if (file->kind == FILE_VIRTUAL)
         return direction == READING ? -EISDIR : -EBADF;
+    if (file->kind == FILE_BUFFER)
+        return offset == AT_FILE_POSITION
+                   ? transfer_buffered(sandbox, file, direction, ranges, count)
+                   : -ESPIPE;
     struct iovec vectors[IOV_MAX];
     uint64_t total = 0;
     for (int i = 0; i < count; i++) {
-        vectors[i] =
-            (struct iovec){guest_range(sandbox, ranges[i].base, ranges[i].size), ranges[i].size};
-        if (!vectors[i].iov_base)
+        void *bytes = direction == READING
+                          ? guest_range_to_fill(sandbox, ranges[i].base, ranges[i].size)
+                          : (void *)guest_range(sandbox, ranges[i].base, ranges[i].size);
+        if (!bytes)
             return -EFAULT;
+        vectors[i] = (struct iovec){bytes, ranges[i].size};
         total += ranges[i].size;
     }
-    long result = host_result(host_transfer(file->host, direction, vectors, count, offset));
-    if (direction == WRITING && (uint64_t)result != total)
-        forward_write_signal(sandbox);
+    if (direction == READING)
+        return host_result(host_transfer(file->host, READING, vectors, count, offset));
+    sigset_t mask;
+    begin_write(sandbox, &mask);
+    long result = host_result(host_transfer(file->host, WRITING, vectors, count, offset));
+    end_write(sandbox, &mask, (uint64_t)result != total);
     return result;
 }
 
@@ -99,6 +150,8 @@ DEFINE_CALL(lseek) {
     struct open_file *file = descriptors_get(&sandbox->descriptors, arg[0].integer);
     if (!file)
         return -EBADF;
+    if (file->kind == FILE_BUFFER)
+        return -ESPIPE;
     if (file->kind != FILE_VIRTUAL)
         return host_result(lseek(file->host, arg[1].offset, arg[2].integer));
     if (arg[2].integer != SEEK_SET || arg[1].offset < 0)
@@ -107,7 +160,7 @@ DEFINE_CALL(lseek) {
     return arg[1].offset;
 }
 
-static long list_virtual_directory(lfi_sandbox *sandbox, struct open_file *file, guest_ptr buffer,
+static long list_virtual_directory(lfi_sandbox *sandbox, struct open_file *file, lfi_ptr buffer,
                                    uint32_t capacity) {
     uint32_t used = 0;
     const char *name;
@@ -123,7 +176,7 @@ static long list_virtual_directory(lfi_sandbox *sandbox, struct open_file *file,
         entry.d_reclen = size;
         entry.d_type = DT_DIR;
         memcpy(entry.d_name, name, length);
-        if (guest_write(sandbox, (guest_ptr){buffer.bits + used}, &entry, size) != 0)
+        if (guest_write(sandbox, (lfi_ptr){buffer.bits + used}, &entry, size) != 0)
             return -EFAULT;
         used += size;
     }
@@ -135,7 +188,7 @@ DEFINE_CALL(getdents64) {
     if (!file || !file->directory)
         return file ? -ENOTDIR : -EBADF;
     uint32_t capacity = arg[2].word;
-    void *buffer = guest_range(sandbox, arg[1].pointer, capacity);
+    void *buffer = guest_range_to_fill(sandbox, arg[1].pointer, capacity);
     if (!buffer)
         return -EFAULT;
     if (file->kind == FILE_VIRTUAL)
@@ -144,9 +197,10 @@ DEFINE_CALL(getdents64) {
 }
 
 long resize_file(lfi_sandbox *sandbox, int host, off_t size) {
+    sigset_t mask;
+    begin_write(sandbox, &mask);
     long result = host_result(ftruncate(host, size));
-    if (result == -EFBIG)
-        forward_write_signal(sandbox);
+    end_write(sandbox, &mask, result == -EFBIG);
     return result;
 }
 
@@ -159,7 +213,7 @@ DEFINE_CALL(ftruncate) {
 
 static long synchronize(lfi_sandbox *sandbox, int descriptor, int (*flush)(int)) {
     const struct open_file *file = descriptors_get(&sandbox->descriptors, descriptor);
-    if (!file || file->kind == FILE_VIRTUAL)
+    if (!file || file->host < 0)
         return file ? -EINVAL : -EBADF;
     return host_result(flush(file->host));
 }

@@ -11,7 +11,7 @@
 
 static long memory_result(lfi_sandbox *sandbox, int error) {
     if (error == -ENOTRECOVERABLE)
-        sandbox_end(sandbox, ENDED_BY_HOST_FAILURE, 0);
+        sandbox_ruin(sandbox);
     return error;
 }
 
@@ -40,12 +40,13 @@ static int choose_pages(const struct address_space *space, uint64_t address, uin
     if (size == 0)
         return -EINVAL;
     int error = to_pages(address, size, range);
-    bool is_free = !error && address_space_is_free(space, *range);
+    bool is_free = !error && regions_states(&space->regions, *range) == 1 << PAGES_FREE;
     if (flags & MAP_FIXED_NOREPLACE)
         return error || is_free ? error : -EEXIST;
     if ((flags & MAP_FIXED) || is_free)
         return error;
-    return size < SLOT_SIZE && address_space_find_free(space, align_up(size, getpagesize()), range)
+    return size < SLOT_SIZE &&
+                   regions_find_free(&space->regions, align_up(size, getpagesize()), range)
                ? 0
                : -ENOMEM;
 }
@@ -56,8 +57,8 @@ static int check_mappable(const struct open_file *file, int flags, int64_t offse
     if (offset < 0 || offset % getpagesize() != 0 || offset > INT64_MAX - (int64_t)SLOT_SIZE)
         return -EINVAL;
     struct stat status;
-    if ((flags & MAP_TYPE) != MAP_PRIVATE || file->kind == FILE_VIRTUAL ||
-        fstat(file->host, &status) != 0 || !S_ISREG(status.st_mode))
+    if ((flags & MAP_TYPE) != MAP_PRIVATE || file->host < 0 || fstat(file->host, &status) != 0 ||
+        !S_ISREG(status.st_mode))
         return -ENODEV;
     int open_flags = fcntl(file->host, F_GETFL);
     return (open_flags & O_PATH) || (open_flags & O_ACCMODE) == O_WRONLY ? -EACCES : 0;
@@ -66,8 +67,8 @@ static int check_mappable(const struct open_file *file, int flags, int64_t offse
 static int copy_file(lfi_sandbox *sandbox, int host, off_t offset, struct page_range range) {
     for (uint64_t next = range.start; next < range.end && !sandbox_is_ending(sandbox);) {
         uint64_t size = range.end - next < COPY_CHUNK_SIZE ? range.end - next : COPY_CHUNK_SIZE;
-        long count = host_result(pread(host, guest_range(sandbox, (guest_ptr){next}, size), size,
-                                       offset + (off_t)(next - range.start)));
+        long count = host_result(pread(host, guest_range_to_fill(sandbox, (lfi_ptr){next}, size),
+                                       size, offset + (off_t)(next - range.start)));
         if (count <= 0)
             return (int)count;
         next += count;

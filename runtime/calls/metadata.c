@@ -1,5 +1,6 @@
 // Reading and changing what is known about a file.
 #include <fcntl.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
@@ -15,14 +16,22 @@ static int status_of(const lfi_sandbox *sandbox, int descriptor, struct stat *st
     const struct open_file *file = descriptors_get(&sandbox->descriptors, descriptor);
     if (!file)
         return -EBADF;
-    if (file->kind != FILE_VIRTUAL)
+    if (file->host >= 0)
         return (int)host_result(fstat(file->host, status));
-    namespace_virtual_status(file->directory, status);
+    if (file->kind == FILE_VIRTUAL) {
+        namespace_virtual_status(file->directory, status);
+    } else {
+        memset(status, 0, sizeof *status);
+        status->st_mode = S_IFIFO | S_IRUSR | S_IWUSR;
+        status->st_ino = 1 + (file->buffer - sandbox->buffers);
+        status->st_nlink = 1;
+        status->st_blksize = getpagesize();
+    }
     return 0;
 }
 
 // The C library's struct stat is the kernel's, which fills in every byte.
-static long write_status_of(const lfi_sandbox *sandbox, int descriptor, guest_ptr result) {
+static long write_status_of(lfi_sandbox *sandbox, int descriptor, lfi_ptr result) {
     struct stat status;
     int error = status_of(sandbox, descriptor, &status);
     return error ? error : guest_write(sandbox, result, &status, sizeof status);
@@ -67,7 +76,7 @@ DEFINE_CALL(readlinkat) {
     int error = resolve(sandbox, arg, AT_SYMLINK_NOFOLLOW, &place);
     if (error || !S_ISLNK(place.status.st_mode))
         return error ? error : -EINVAL;
-    char *buffer = guest_range(sandbox, arg[2].pointer, capacity);
+    char *buffer = guest_range_to_fill(sandbox, arg[2].pointer, capacity);
     return buffer ? host_result(readlinkat(place.parent, place.name, buffer, capacity)) : -EFAULT;
 }
 
@@ -80,7 +89,7 @@ static int changeable_descriptor(const lfi_sandbox *sandbox, int descriptor) {
     if (!file)
         return -EBADF;
     if (!file->is_writable)
-        return file->kind == FILE_STREAM ? -EPERM : -EROFS;
+        return is_stream(file) ? -EPERM : -EROFS;
     return file->host;
 }
 

@@ -1,4 +1,5 @@
 // Waiting for descriptors. Both poll and select are the host's ppoll, on translated numbers.
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sys/select.h>
@@ -8,23 +9,38 @@
 #include "calls/calls.h"
 
 enum { MAX_WATCHED = FD_SETSIZE, NEVER_OPEN = INT_MAX, SET_COUNT = 3, BITS_PER_WORD = 64 };
+enum { ALWAYS_READABLE = -2, ALWAYS_WRITABLE = -3 }; // Linux skips negative numbers
 
-// Linux answers POLLNVAL for a number that is not open.
+// Linux answers POLLNVAL for a number that is not open. A buffer is always ready.
 static int host_number(const lfi_sandbox *sandbox, int number) {
     const struct open_file *file = descriptors_get(&sandbox->descriptors, number);
+    if (file && file->kind == FILE_BUFFER)
+        return file->access_mode == O_RDONLY ? ALWAYS_READABLE : ALWAYS_WRITABLE;
     if (file && file->kind != FILE_VIRTUAL)
         return file->host;
     return number < 0 ? -1 : NEVER_OPEN;
 }
 
+static short events_of_buffer(const struct pollfd *entry) {
+    if (entry->fd == ALWAYS_READABLE)
+        return (short)(entry->events & (POLLIN | POLLRDNORM));
+    return (short)(entry->fd == ALWAYS_WRITABLE ? entry->events & (POLLOUT | POLLWRNORM) : 0);
+}
+
 // The system call, unlike the C library's, counts `timeout` down. So no interruption prolongs it.
 static long wait_on_host(const lfi_sandbox *sandbox, struct pollfd *entries, size_t count,
                          struct timespec *timeout) {
-    long result;
+    struct timespec no_time = {0};
+    long ready_buffers = 0, result;
+    for (size_t i = 0; i < count; i++)
+        ready_buffers += events_of_buffer(&entries[i]) != 0;
     do
-        result = host_result(syscall(SYS_ppoll, entries, count, timeout, NULL, 0));
+        result = host_result(
+            syscall(SYS_ppoll, entries, count, ready_buffers ? &no_time : timeout, NULL, 0));
     while (result == -EINTR && !sandbox_is_ending(sandbox));
-    return result;
+    for (size_t i = 0; i < count; i++)
+        entries[i].revents = (short)(entries[i].revents | events_of_buffer(&entries[i]));
+    return result < 0 ? result : result + ready_buffers;
 }
 
 long poll_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout) {

@@ -100,7 +100,7 @@ DEFINE_CALL(sysinfo) {
     memset(&info, 0, sizeof info); // it has padding
     uint64_t limit = sandbox->memory.max_charged;
     info.totalram = limit < SLOT_SIZE ? limit : SLOT_SIZE;
-    info.freeram = info.totalram - sandbox->memory.charged;
+    info.freeram = info.totalram - sandbox->memory.regions.charged;
     info.mem_unit = 1;
     info.procs = 1;
     return guest_write(sandbox, arg[0].pointer, &info, sizeof info);
@@ -122,7 +122,7 @@ DEFINE_CALL(sched_getaffinity) {
 
 // Not through the C library, which may fill the buffer itself and would fault on a bad one.
 DEFINE_CALL(getrandom) {
-    void *buffer = guest_range(sandbox, arg[0].pointer, arg[1].word);
+    void *buffer = guest_range_to_fill(sandbox, arg[0].pointer, arg[1].word);
     return buffer ? host_result(syscall(SYS_getrandom, buffer, arg[1].word, arg[2].integer))
                   : -EFAULT;
 }

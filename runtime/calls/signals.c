@@ -1,6 +1,7 @@
 // A guest can ignore, block and raise its own signals. It cannot handle one.
 #include "calls/calls.h"
 #include "host_signals.h"
+#include "signal_chain.h"
 
 enum { LAST_SIGNAL = 64, DEFAULT_ACTION = 0, IGNORE_ACTION = 1 };
 
@@ -31,8 +32,16 @@ static void raise_in_guest(lfi_sandbox *sandbox, int number) {
     deliver_pending(sandbox);
 }
 
-void forward_write_signal(lfi_sandbox *sandbox) {
-    int number = host_signals_take_write_signal();
+// A program has them blocked for its whole run. A call into a library cannot afford that.
+void begin_write(const lfi_sandbox *sandbox, sigset_t *mask) {
+    if (is_library(sandbox->module))
+        host_signals_block_write_signals(mask);
+}
+
+void end_write(lfi_sandbox *sandbox, const sigset_t *mask, bool fell_short) {
+    int number = fell_short ? host_signals_take_write_signal() : 0;
+    if (is_library(sandbox->module))
+        real_sigmask(SIG_SETMASK, mask, NULL);
     if (number)
         raise_in_guest(sandbox, number);
 }

@@ -8,8 +8,11 @@ typedef long call_handler(lfi_sandbox *sandbox, const call_argument *arguments);
 static call_handler *const handlers[] = {RUNTIME_CALLS(TABLE_ENTRY)};
 
 long calls_serve(lfi_sandbox *sandbox, uint64_t number, const call_argument *arguments) {
-    if (number >= sizeof handlers / sizeof *handlers || !handlers[number])
+    if (number >= sizeof handlers / sizeof *handlers || !handlers[number]) {
+        if (is_library(sandbox->module) && number - CALL_HOST_FUNCTION < MAX_HOST_FUNCTIONS)
+            sandbox_end(sandbox, ENDED_BY_STALE_CALLBACK, SIGSEGV);
         return -ENOSYS;
+    }
     // An interruption is the host's business: the guest has no handler that could have run.
     long result;
     do

@@ -3,32 +3,29 @@
 #include <sys/times.h>
 
 #include "calls/calls.h"
+#include "clock.h"
+#include "thread.h"
 
 enum { NANOSECONDS_PER_MICROSECOND = 1000 };
-
-static int64_t nanoseconds_on(clockid_t clock) {
-    struct timespec now = {0};
-    clock_gettime(clock, &now);
-    return now.tv_sec * NANOSECONDS_PER_SECOND + now.tv_nsec;
-}
-
-static struct timespec to_timespec(int64_t nanoseconds) {
-    return (struct timespec){nanoseconds / NANOSECONDS_PER_SECOND,
-                             nanoseconds % NANOSECONDS_PER_SECOND};
-}
 
 static struct timeval to_timeval(int64_t nanoseconds) {
     struct timespec time = to_timespec(nanoseconds);
     return (struct timeval){time.tv_sec, time.tv_nsec / NANOSECONDS_PER_MICROSECOND};
 }
 
-int64_t thread_time(void) {
-    return nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
+void start_processor_clock(lfi_sandbox *sandbox) {
+    sandbox->processor_clock.thread = this_thread->id;
+    sandbox->processor_clock.thread_time = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
-// The guest's own processor time: the process's would count the host and other sandboxes.
-static int64_t guest_time(const lfi_sandbox *sandbox) {
-    return thread_time() - sandbox->thread_time_at_start;
+// The guest's own processor time: the process's would count other threads' sandboxes. Reading the
+// thread's costs more than a call, so a library's runs only from one reading to the next.
+static int64_t guest_time(lfi_sandbox *sandbox) {
+    struct processor_clock *clock = &sandbox->processor_clock, before = *clock;
+    start_processor_clock(sandbox);
+    if (clock->thread == before.thread && clock->thread_time > before.thread_time)
+        clock->total += clock->thread_time - before.thread_time;
+    return clock->total;
 }
 
 static bool is_processor_clock(clockid_t clock) {
@@ -72,7 +69,7 @@ long sleep_until(const lfi_sandbox *sandbox, clockid_t clock, struct timespec de
 }
 
 // No guest sees a sleep interrupted, so the time remaining is never written.
-static long sleep_on(const lfi_sandbox *sandbox, clockid_t clock, int flags, guest_ptr request) {
+static long sleep_on(const lfi_sandbox *sandbox, clockid_t clock, int flags, lfi_ptr request) {
     struct timespec time;
     if (guest_read(sandbox, &time, request, sizeof time) != 0)
         return -EFAULT;

@@ -7,7 +7,7 @@
 
 #include "files/locks.h"
 
-enum { DEFAULT_LIMIT = 256, INITIAL_CAPACITY = 8 };
+enum { INITIAL_CAPACITY = 8 };
 
 struct open_file *open_file_new(enum file_kind kind, int host, const char *directory) {
     struct open_file *file = malloc(sizeof *file);
@@ -19,10 +19,6 @@ struct open_file *open_file_new(enum file_kind kind, int host, const char *direc
     }
     *file = (struct open_file){.kind = kind, .host = host, .directory = copy};
     return file;
-}
-
-void descriptors_init(struct descriptor_table *table) {
-    *table = (struct descriptor_table){.limit = DEFAULT_LIMIT};
 }
 
 struct open_file *descriptors_get(const struct descriptor_table *table, int number) {

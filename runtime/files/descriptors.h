@@ -3,9 +3,11 @@
 #define LFI_DESCRIPTORS_H
 
 #include "files/namespace.h"
+#include "files/stream_buffer.h"
 
 enum file_kind {
     FILE_STREAM,  // lent by the host. It has no path, so nothing can be reached through it
+    FILE_BUFFER,  // a standard stream in the host's memory, with no host descriptor
     FILE_GRANTED, // opened in a grant, or an end of the guest's own pipe
     FILE_VIRTUAL, // a virtual directory, with no host descriptor
 };
@@ -14,14 +16,19 @@ enum file_kind {
 struct open_file {
     size_t references;
     enum file_kind kind;
-    int host;
-    int access_mode;   // O_RDONLY, O_WRONLY or O_RDWR; unknown for a stream
+    int host;                     // or -1
+    struct stream_buffer *buffer; // the sandbox's, which outlasts this
+    int access_mode;              // O_RDONLY, O_WRONLY or O_RDWR; unknown for a stream
     bool is_writable;  // lies in a writable grant, so its size, mode and times may change
     bool holds_locks;  // has taken record locks for the guest
     struct file_id id; // of a granted file
     char *directory;   // its normal guest path, if it is a directory
     size_t position;   // in a virtual directory
 };
+
+static inline bool is_stream(const struct open_file *file) {
+    return file->kind == FILE_STREAM || file->kind == FILE_BUFFER;
+}
 
 struct descriptor {
     struct open_file *file; // NULL when closed
@@ -37,7 +44,6 @@ struct descriptor_table {
 // Copies `directory`, if given. Returns NULL when out of memory.
 struct open_file *open_file_new(enum file_kind kind, int host, const char *directory);
 
-void descriptors_init(struct descriptor_table *table);
 void descriptors_close_all(struct descriptor_table *table);
 
 // NULL if `number` is not open.

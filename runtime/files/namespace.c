@@ -33,34 +33,7 @@ bool is_harmless_device(const struct stat *status) {
            (unit == 3 || unit == 5 || unit == 7 || unit == 8 || unit == 9);
 }
 
-lfi_error *namespace_init(struct namespace *files) {
-    *files = (struct namespace){.umask = S_IWGRP | S_IWOTH};
-    return namespace_start_in(files, "/");
-}
-
-void namespace_destroy(struct namespace *files) {
-    for (size_t i = 0; i < files->grant_count; i++) {
-        close(files->grants[i].directory);
-        free(files->grants[i].path);
-    }
-    free(files->grants);
-    free(files->first_directory);
-    free(files->working_directory);
-}
-
-static lfi_error *normalize_option(const struct namespace *files, const char *guest_path,
-                                   char result[PATH_MAX]) {
-    const char *base = files->working_directory ? files->working_directory : "";
-    if (guest_path[0] == '\0' || !path_normalize(result, base, guest_path))
-        return error_new(LFI_ERROR_USAGE, "the guest path is empty or too long");
-    return NULL;
-}
-
-lfi_error *namespace_start_in(struct namespace *files, const char *guest_path) {
-    char path[PATH_MAX];
-    lfi_error *error = normalize_option(files, guest_path, path);
-    if (error)
-        return error;
+static lfi_error *set_directories(struct namespace *files, const char *path) {
     char *first = strdup(path), *working = strdup(path);
     if (!first || !working) {
         free(first);
@@ -72,6 +45,61 @@ lfi_error *namespace_start_in(struct namespace *files, const char *guest_path) {
     files->first_directory = first;
     files->working_directory = working;
     return NULL;
+}
+
+lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source) {
+    *files = (struct namespace){.first_umask = source->umask, .umask = source->umask};
+    if (source->grant_count > 0) {
+        size_t size = source->grant_count * sizeof *source->grants;
+        files->grants = malloc(size);
+        if (!files->grants)
+            return error_out_of_memory();
+        memcpy(files->grants, source->grants, size);
+        files->borrowed_count = files->grant_count = source->grant_count;
+    }
+    return set_directories(files, source->working_directory);
+}
+
+lfi_error *namespace_copy(struct namespace *files, const struct namespace *source) {
+    lfi_error *error = namespace_borrow(files, source);
+    while (!error && files->borrowed_count > 0) {
+        struct grant *grant = &files->grants[--files->borrowed_count];
+        grant->path = strdup(grant->path);
+        grant->directory = fcntl(grant->directory, F_DUPFD_CLOEXEC, 0);
+        if (!grant->path || grant->directory < 0)
+            error = error_from_errno(LFI_ERROR_HOST, "copy a grant");
+    }
+    return error;
+}
+
+lfi_error *namespace_rewind(struct namespace *files) {
+    files->umask = files->first_umask;
+    return strcmp(files->working_directory, files->first_directory) == 0
+               ? NULL
+               : set_directories(files, files->first_directory);
+}
+
+void namespace_destroy(struct namespace *files) {
+    for (size_t i = files->borrowed_count; i < files->grant_count; i++) {
+        close(files->grants[i].directory);
+        free(files->grants[i].path);
+    }
+    free(files->grants);
+    free(files->first_directory);
+    free(files->working_directory);
+}
+
+static lfi_error *normalize_option(const struct namespace *files, const char *guest_path,
+                                   char result[PATH_MAX]) {
+    if (guest_path[0] == '\0' || !path_normalize(result, files->first_directory, guest_path))
+        return error_new(LFI_ERROR_USAGE, "the guest path is empty or too long");
+    return NULL;
+}
+
+lfi_error *namespace_start_in(struct namespace *files, const char *guest_path) {
+    char path[PATH_MAX];
+    lfi_error *error = normalize_option(files, guest_path, path);
+    return error ? error : set_directories(files, path);
 }
 
 static lfi_error *add_grant(struct namespace *files, int directory, const char *path,

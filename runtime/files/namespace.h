@@ -24,8 +24,10 @@ struct grant {
 struct namespace {
     struct grant *grants;
     size_t grant_count;
+    size_t borrowed_count; // the first few grants are a snapshot's, which outlasts this
     char *first_directory; // exists, if only as a virtual one
     char *working_directory;
+    mode_t first_umask;
     mode_t umask;
 };
 
@@ -44,7 +46,11 @@ static inline bool is_device(const struct stat *status) {
 // /dev/null, /dev/zero, /dev/full, /dev/random and /dev/urandom.
 bool is_harmless_device(const struct stat *status);
 
-lfi_error *namespace_init(struct namespace *files);
+// Each starts `files` where `source` is now. Destroy it even after a failure.
+lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source);
+lfi_error *namespace_copy(struct namespace *files, const struct namespace *source);
+// Undoes the guest's changes.
+lfi_error *namespace_rewind(struct namespace *files);
 void namespace_destroy(struct namespace *files);
 lfi_error *namespace_start_in(struct namespace *files, const char *guest_path);
 lfi_error *namespace_grant(struct namespace *files, const char *host_path, const char *guest_path,

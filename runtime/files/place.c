@@ -193,7 +193,7 @@ static int walk_to_end(lfi_sandbox *sandbox, struct walk *walk, int flags) {
     return -EINTR;
 }
 
-int place_resolve(lfi_sandbox *sandbox, int directory, guest_ptr path, int flags, int open_flags,
+int place_resolve(lfi_sandbox *sandbox, int directory, lfi_ptr path, int flags, int open_flags,
                   struct place *place) {
     char given[PATH_MAX];
     int result = guest_read_string(sandbox, given, path, sizeof given);

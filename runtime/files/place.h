@@ -42,7 +42,7 @@ void place_release(struct place *place);
 // All return 0 or a negated errno.
 
 // `directory` is a guest descriptor or AT_FDCWD. `open_flags` is 0 for a call other than open.
-int place_resolve(lfi_sandbox *sandbox, int directory, guest_ptr path, int flags, int open_flags,
+int place_resolve(lfi_sandbox *sandbox, int directory, lfi_ptr path, int flags, int open_flags,
                   struct place *place);
 
 bool place_is_writable(const lfi_sandbox *sandbox, struct place *place);

@@ -51,7 +51,8 @@ void refusals_note(struct refusals *refusals, const char *path, lfi_refusal why,
     latest[0] = (struct refusal){copy, why};
 }
 
-void refusals_destroy(struct refusals *refusals) {
+void refusals_clear(struct refusals *refusals) {
     for (size_t i = 0; i < refusals->count; i++)
         free(refusals->latest[i].path);
+    refusals->count = 0;
 }

@@ -16,6 +16,6 @@ struct refusals {
 
 // `open_flags` is 0 for a call other than open.
 void refusals_note(struct refusals *refusals, const char *path, lfi_refusal why, int open_flags);
-void refusals_destroy(struct refusals *refusals);
+void refusals_clear(struct refusals *refusals);
 
 #endif

@@ -1,14 +1,16 @@
 // x86-64. While a guest runs, %gs holds its slot's base, and %fs stays the host's.
 #include "arch.h"
 
+#include <asm/hwcap2.h>
 #include <asm/prctl.h>
 #include <cpuid.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
-#include "error.h"
 #include "sandbox.h"
 
 static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
@@ -19,17 +21,27 @@ static_assert(offsetof(struct cpu, state) == CPU_STATE, "offset");
 static_assert(offsetof(struct cpu, mxcsr) == CPU_MXCSR, "offset");
 static_assert(offsetof(struct cpu, host_state) == CPU_HOST_STATE, "offset");
 static_assert(offsetof(struct cpu, uppers_in_use) == CPU_UPPERS_IN_USE, "offset");
+static_assert(offsetof(struct cpu, base) == CPU_BASE, "offset");
+static_assert(offsetof(struct cpu, call_stub) == CPU_CALL_STUB, "offset");
+static_assert(offsetof(struct cpu, text_address) == CPU_TEXT_ADDRESS, "offset");
+static_assert(offsetof(struct cpu, text_size) == CPU_TEXT_SIZE, "offset");
+static_assert(offsetof(struct cpu, map) == CPU_MAP, "offset");
+static_assert(offsetof(struct cpu, float_result) == CPU_FLOAT_RESULT, "offset");
 static_assert(offsetof(struct cpu, masks) == CPU_MASKS, "offset");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
-static_assert(offsetof(struct thread_block, cpu) == THREAD_BLOCK_CPU, "offset");
+static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
 static_assert(STATE_MXCSR == LFI_X86_64_STATE_MXCSR && STATE_AVX == LFI_X86_64_STATE_AVX &&
-                  STATE_AVX512 == LFI_X86_64_STATE_AVX512,
+                  STATE_AVX512 == LFI_X86_64_STATE_AVX512 && STATE_X87 == LFI_X86_64_STATE_X87 &&
+                  STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
+                  STATE_DIRECTION == LFI_X86_64_STATE_DIRECTION,
               "state classes");
 
 __thread struct thread_block thread_block;
 
 // In transition.S.
-void enter_guest(struct cpu *cpu);
+struct departure enter_guest(struct cpu *cpu);
+void library_entry(void);
+uint32_t guard_target(const struct cpu *cpu, uint32_t target);
 void call_entry(void);
 void leave_guest(void);
 extern const char copy_may_fault[], copy_failed[];
@@ -61,7 +73,9 @@ static uint32_t processor_state(void) {
         __cpuid(1, eax, ebx, ecx, edx);
         if (ecx & bit_OSXSAVE)
             __asm__("xgetbv" : "=a"(enabled), "=d"(edx) : "c"(0));
-        state = KNOWN | STATE_MXCSR | ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
+        state = KNOWN | STATE_X87 | STATE_X87_RAW | STATE_MXCSR | STATE_DIRECTION |
+                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? STATE_FSGSBASE : 0) |
+                ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
                 ((enabled & XSAVE_AVX512) == XSAVE_AVX512 ? STATE_AVX512 : 0);
         if (state & STATE_AVX512) {
             __cpuid_count(7, 0, eax, ebx, ecx, edx);
@@ -72,39 +86,71 @@ static uint32_t processor_state(void) {
     return state & ~KNOWN;
 }
 
-lfi_error *arch_run(lfi_sandbox *sandbox, uint32_t entry, uint32_t stack_pointer) {
-    uint64_t base = (uintptr_t)sandbox->base, host_gs;
+void arch_init(lfi_sandbox *sandbox) {
+    const lfi_module *module = sandbox->module;
     struct cpu *cpu = &sandbox->cpu;
-    cpu->pc = base + entry;
-    cpu->registers[RSP] = base + stack_pointer;
     cpu->host_state = processor_state();
-    cpu->state = sandbox->module->touched_state & cpu->host_state;
-    if (sandbox->module->touched_state & STATE_AVX512)
-        cpu->state |= cpu->host_state & STATE_AVX;
-
-    // arch_prctl works with or without FSGSBASE, and a run needs it only at its ends.
-    if (syscall(SYS_arch_prctl, ARCH_GET_GS, &host_gs) != 0 ||
-        syscall(SYS_arch_prctl, ARCH_SET_GS, base) != 0)
-        return error_from_errno(LFI_ERROR_HOST, "set the %gs base");
-    thread_block =
-        (struct thread_block){.entry = call_entry, .address = base, .target = base, .cpu = cpu};
-    enter_guest(cpu);
-    syscall(SYS_arch_prctl, ARCH_SET_GS, host_gs);
-    return NULL;
+    cpu->state = module->touched_state & cpu->host_state;
+    cpu->base = (uintptr_t)sandbox->base;
+    cpu->text_address = module->layout.text_address;
+    cpu->text_size = module->layout.text_size;
+    cpu->map = sandbox->base + module->layout.map_distance;
+    cpu->entry = is_library(module) ? library_entry : call_entry;
+    cpu->call_stub = cpu->base + guard_target(cpu, module->library.call_stub);
 }
 
-// The guard of an indirect jump. Outside the text nothing is executable, so there the jump faults.
-static uint32_t guard_target(const lfi_sandbox *sandbox, uint32_t target) {
-    const struct slot_layout *layout = &sandbox->module->layout;
-    if (!layout_is_text(layout, target))
-        return target;
-    return (target & ~0xffU) | sandbox->base[target + layout->map_distance];
+// A runtime call saves the vectors and masks before it loads them.
+void arch_clear(struct cpu *cpu, uint64_t thread_pointer) {
+    memset(cpu->registers, 0, sizeof cpu->registers);
+    cpu->pc = 0;
+    cpu->thread_pointer = thread_pointer;
+}
+
+// With another base the guest would reach the host's memory.
+void set_gs_base_by_kernel(uint64_t base) {
+    if (syscall(SYS_arch_prctl, ARCH_SET_GS, base) != 0)
+        abort();
+}
+
+uint64_t arch_save_thread(void) {
+    uint64_t base = 0;
+    syscall(SYS_arch_prctl, ARCH_GET_GS, &base);
+    return base;
+}
+
+void arch_restore_thread(uint64_t saved) {
+    syscall(SYS_arch_prctl, ARCH_SET_GS, saved);
+}
+
+void arch_suspend(struct cpu *cpu, struct suspended_cpu *saved) {
+    *saved = (struct suspended_cpu){thread_block, cpu->registers[RSP], cpu->pc, cpu->host_stack};
+    arch_deselect(cpu);
+}
+
+void arch_resume(struct cpu *cpu, const struct suspended_cpu *saved) {
+    thread_block = saved->block;
+    cpu->registers[RSP] = saved->stack_pointer;
+    cpu->pc = saved->pc;
+    cpu->host_stack = saved->host_stack;
+}
+
+void arch_reselect(const struct cpu *cpu) {
+    select_gs_base(cpu);
+}
+
+struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
+    cpu->pc = cpu->base + entry;
+    cpu->registers[RSP] = cpu->base + stack_pointer;
+    return enter_guest(cpu);
+}
+
+void arch_prepare_backtrace(lfi_sandbox *sandbox) {
+    (void)sandbox; // no register ever holds a host address
 }
 
 // Called by call_entry. Returns whether to resume the guest.
 bool serve_call(lfi_sandbox *sandbox) {
     uint64_t *registers = sandbox->cpu.registers;
-    sandbox->cpu.pc = (uintptr_t)sandbox->base + guard_target(sandbox, (uint32_t)registers[RCX]);
     const call_argument arguments[] = {{registers[RDI]}, {registers[RSI]}, {registers[RDX]},
                                        {registers[R10]}, {registers[R8]},  {registers[R9]}};
     registers[RAX] = calls_serve(sandbox, registers[RAX], arguments);
@@ -141,7 +187,7 @@ bool arch_signal_fail_copy(ucontext_t *context) {
 bool arch_find_guarded_target(const lfi_sandbox *sandbox, uint32_t fault, uint32_t *target) {
     enum { GS = 0x65, ADDRESS_SIZE = 0x67, REX = 0x40, MOVB = 0x8a, MOD_DISP32 = 2, RM_SIB = 4 };
     uint8_t code[10]; // two prefixes, REX, opcode, ModRM, SIB, displacement
-    if (guest_read(sandbox, code, (guest_ptr){(uint32_t)sandbox->cpu.pc}, sizeof code) != 0)
+    if (guest_read(sandbox, code, (lfi_ptr){(uint32_t)sandbox->cpu.pc}, sizeof code) != 0)
         return false;
     if (!memchr(code, GS, 2) || !memchr(code, ADDRESS_SIZE, 2))
         return false;

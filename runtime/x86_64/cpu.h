@@ -26,17 +26,26 @@
 #define CPU_MXCSR 148
 #define CPU_HOST_STATE 152
 #define CPU_UPPERS_IN_USE 156
-#define CPU_MASKS 160
-#define CPU_VECTORS 256
-
-#define THREAD_BLOCK_CPU 64
+#define CPU_BASE 160
+#define CPU_CALL_STUB 168
+#define CPU_TEXT_ADDRESS 176
+#define CPU_TEXT_SIZE 180
+#define CPU_MAP 184
+#define CPU_FLOAT_RESULT 192
+#define CPU_MASKS 216
+#define CPU_VECTORS 320
+#define CPU_SIZE 2368
 
 // The verifier's state classes.
+#define STATE_X87 1
 #define STATE_MXCSR 2
 #define STATE_AVX 4
 #define STATE_AVX512 8
-// Of a processor only: its mask registers have 64 bits, not 16.
-#define STATE_WIDE_MASKS 0x100
+#define STATE_DIRECTION 16
+#define STATE_X87_RAW 32
+// Of a processor only.
+#define STATE_WIDE_MASKS 0x100 // its mask registers have 64 bits, not 16
+#define STATE_FSGSBASE 0x200
 
 // XSAVE components: SSE, AVX, the mask registers, and the two parts that AVX-512 adds to vectors.
 #define XSAVE_AVX 0x06
@@ -53,6 +62,7 @@
 #define ARCH_DEADLINE_SIGNAL (SIGRTMAX - 3)
 #define ARCH_HANDLERS_INHERIT_MODES 0 // Linux resets them
 enum { ARCH_ELF_MACHINE = EM_X86_64, ARCH_REGISTER_COUNT = 16, ARCH_STACK_POINTER = RSP };
+enum { ARCH_INTEGER_ARGUMENTS = 6, ARCH_RETURN_ADDRESS_SIZE = 8 };
 
 struct cpu {
     uint64_t registers[ARCH_REGISTER_COUNT];
@@ -62,21 +72,62 @@ struct cpu {
     uint32_t mxcsr;
     uint32_t host_state; // what this processor has
     uint8_t uppers_in_use;
+    uint64_t base;
+    uint64_t call_stub;
+    uint32_t text_address;
+    uint32_t text_size;
+    const uint8_t *map; // indexed by guest address
+    uint64_t float_result;
+    void (*entry)(void);
+    uint64_t thread_pointer;
     uint64_t masks[8];
     alignas(64) uint8_t vectors[32][64];
 };
 
-// docs/abi.md fixes all but the last word, which no accepted instruction can name.
+// As docs/abi.md fixes it.
 struct thread_block {
     void (*entry)(void);
     uint64_t thread_pointer;
     uint64_t address;
     uint64_t target;
     uint64_t spill[4];
-    struct cpu *cpu;
 };
 
 extern __thread struct thread_block thread_block __attribute__((tls_model("initial-exec")));
+
+struct suspended_cpu {
+    struct thread_block block;
+    uint64_t stack_pointer, pc, host_stack;
+};
+
+void set_gs_base_by_kernel(uint64_t base);
+
+// Writing the base takes longer than a whole call, so it stays when the guest leaves. It is read
+// back, and not remembered, in case the host has a use for it too.
+static inline void select_gs_base(const struct cpu *cpu) {
+    uint64_t current;
+    if (__builtin_expect(!(cpu->host_state & STATE_FSGSBASE), 0)) {
+        set_gs_base_by_kernel(cpu->base);
+        return;
+    }
+    __asm__ volatile("rdgsbase %0" : "=r"(current));
+    if (__builtin_expect(current != cpu->base, 0))
+        __asm__ volatile("wrgsbase %0" : : "r"(cpu->base) : "memory");
+}
+
+static inline void arch_select(const struct cpu *cpu) {
+    thread_block =
+        (struct thread_block){cpu->entry, cpu->thread_pointer, cpu->base, cpu->base, {0}};
+    select_gs_base(cpu);
+}
+
+static inline void arch_deselect(struct cpu *cpu) {
+    cpu->thread_pointer = thread_block.thread_pointer;
+}
+
+static inline uint64_t arch_thread_pointer(const struct cpu *cpu) {
+    return cpu->thread_pointer;
+}
 
 #endif
 #endif

@@ -1,27 +1,117 @@
 // The ways into and out of a guest.
 //
-//   enter_guest    host  -> guest   scrubs every register
-//   call_entry     guest -> host    a runtime call: saves what C code may change, and restores it
-//   leave_guest    guest -> host    returns from enter_guest, with the host's modes back
+//   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
+//   arch_call      host  -> guest   calls a library, and scrubs what its text can read
+//   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
+//   library_entry  guest -> host    also a host function, or the return from either entry
+//   leave_guest    guest -> host    ends either entry early
 //
 // Nothing here touches the guest's stack: it may be unmapped, and its red zone is live.
 //
-// A runtime call leaves the guest's x87 state in place, pending exceptions and all, because nothing
+// A Linux call leaves the guest's x87 state in place, pending exceptions and all, because nothing
 // that serves one runs an x87 or MMX instruction. Nearly every guest has x87 code, in printf.
 #include "assembly.inc"
 #include "cpu.h"
+#include "library_abi.h"
 
 #define REGISTER(number) (8 * (number))
 
-// The frame that enter_guest leaves on the host's stack, below the callee-saved registers.
-#define FRAME_X87_ENVIRONMENT 0
+// The frame that an entry leaves on the host's stack, below the callee-saved registers. It holds
+// the host's state of the classes in FRAME_STATE.
+#define FRAME_X87 0 // the control word, or for STATE_X87_RAW all the environment
 #define FRAME_MXCSR 28
-#define FRAME_SIZE 32
+#define FRAME_STATE 32
+#define FRAME_SCRATCH 36
+#define FRAME_SIZE 48
+
+// What lies below that during a host function.
+#define CALL_ARGUMENTS 0
+#define CALL_RESULT 48
+#define CALL_CPU 56
+#define CALL_X87_CONTROL 64 // the guest's
+#define CALL_MXCSR 68
+#define CALL_SIZE 72
+
+// Classes that few modules touch, and that are switched out of line.
+#define RARE_STATE (STATE_MXCSR | STATE_X87_RAW | STATE_AVX512 | STATE_DIRECTION)
+#define X87_EXCEPTION_MASKS 0x3f
+#define MXCSR_EXCEPTION_FLAGS 0x3f
 
 // Clobbers only \register, and no flag.
 .macro load_cpu register
-    movq thread_block@gottpoff(%rip), \register
-    movq %fs:THREAD_BLOCK_CPU(\register), \register
+    movq running@gottpoff(%rip), \register
+    movq %fs:(\register), \register
+.endm
+
+.macro push_frame cpu
+    .irp register, %rbp, %rbx, %r12, %r13, %r14, %r15
+    pushq \register
+    .endr
+    subq $FRAME_SIZE, %rsp
+    movq %rsp, CPU_HOST_STACK(\cpu)
+.endm
+
+.macro pop_frame
+    addq $FRAME_SIZE, %rsp
+    .irp register, %r15, %r14, %r13, %r12, %rbx, %rbp
+    popq \register
+    .endr
+.endm
+
+// The guard of an indirect jump, on the offset in %ecx. Outside the text nothing is executable, so
+// there the jump faults. Clobbers %rdx.
+.macro guard_rcx cpu
+    movl %ecx, %ecx
+    movl %ecx, %edx
+    subl CPU_TEXT_ADDRESS(\cpu), %edx
+    cmpl CPU_TEXT_SIZE(\cpu), %edx
+    jae 9f
+    movq CPU_MAP(\cpu), %rdx
+    movb (%rdx,%rcx), %cl
+9:
+.endm
+
+.macro set_resume_address cpu
+    guard_rcx \cpu
+    addq CPU_BASE(\cpu), %rcx
+    movq %rcx, CPU_PC(\cpu)
+.endm
+
+// Gives the host its state back, from the frame at \frame(%rsp), unless that takes a jump to \slowly.
+// Leaves the guest's x87 control word at \control(%rsp). Clobbers %edx and %esi.
+//
+// x87 arithmetic cannot see an empty register, the status word or the pointers, so emptying the stack
+// is enough. With every exception masked, none can be pending: fldcw would have delivered it.
+.macro restore_host_state frame, control, slowly
+    movl \frame + FRAME_STATE(%rsp), %esi
+    testb $RARE_STATE, %sil
+    jnz \slowly
+    testb $STATE_X87, %sil
+    jz 8f
+    fnstcw \control(%rsp)
+    movzwl \control(%rsp), %edx
+    cmpw \frame + FRAME_X87(%rsp), %dx
+    jne \slowly
+    notl %edx
+    testb $X87_EXCEPTION_MASKS, %dl
+    jnz \slowly
+    emms
+8:  testb $STATE_AVX, %sil
+    jz 9f
+    vzeroupper
+9:
+.endm
+
+.macro clear registers:vararg
+    .irp register, \registers
+    xorl \register, \register
+    .endr
+.endm
+
+.macro clear_vectors numbers:vararg
+    .irp n, \numbers
+    xorps %xmm\n, %xmm\n
+    .endr
 .endm
 
 // Applies \action to every general register but %rcx, %rsp and %r11.
@@ -51,7 +141,7 @@
 
 #define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
 #define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
-#define MASKS 0,1,2,3,4,5,6,7
+#define EIGHT 0,1,2,3,4,5,6,7
 
 // Moves cost a fraction of what xsave and xrstor do.
 .macro save move, kind, area, stride, numbers:vararg
@@ -75,24 +165,251 @@
     \action vmovaps, zmm, CPU_VECTORS, 64, HIGH_VECTORS
     testl $STATE_WIDE_MASKS, CPU_HOST_STATE(%rbx)
     jz 8f
-    \action kmovq, k, CPU_MASKS, 8, MASKS
+    \action kmovq, k, CPU_MASKS, 8, EIGHT
     jmp 9f
-8:  \action kmovw, k, CPU_MASKS, 8, MASKS
+8:  \action kmovw, k, CPU_MASKS, 8, EIGHT
 9:
 .endm
 
     .text
 
-// void enter_guest(struct cpu *cpu)
-function enter_guest
-    .irp register, %rbp, %rbx, %r12, %r13, %r14, %r15
-    pushq \register
+// Both of these take a frame in %rdx, and change nothing but the classes in it, and the flags.
+
+// Saves the host's state, and leaves the guest its modes and nothing else.
+hide_host_state:
+    testb $STATE_X87_RAW, FRAME_STATE(%rdx)
+    jz 1f
+    fnstenv FRAME_X87(%rdx) // this masks every exception
+    .irp n, EIGHT
+    pxor %mm\n, %mm\n
     .endr
-    subq $FRAME_SIZE, %rsp
-    fnstenv FRAME_X87_ENVIRONMENT(%rsp)
-    stmxcsr FRAME_MXCSR(%rsp)
-    movq %rsp, CPU_HOST_STACK(%rdi)
+    fninit
+    fldcw FRAME_X87(%rdx)
+1:  fnstcw FRAME_X87(%rdx)
+    testb $STATE_MXCSR, FRAME_STATE(%rdx)
+    jz 1f
+    stmxcsr FRAME_MXCSR(%rdx)
+    stmxcsr FRAME_SCRATCH(%rdx)
+    andl $~MXCSR_EXCEPTION_FLAGS, FRAME_SCRATCH(%rdx)
+    ldmxcsr FRAME_SCRATCH(%rdx)
+1:  testb $STATE_AVX512, FRAME_STATE(%rdx)
+    jz 1f
+    .irp n, HIGH_VECTORS
+    vpxord %zmm\n, %zmm\n, %zmm\n
+    .endr
+    .irp n, EIGHT
+    kxorw %k\n, %k\n, %k\n
+    .endr
+1:  testb $STATE_AVX, FRAME_STATE(%rdx)
+    jz 1f
+    vzeroupper
+1:  ret
+
+restore_host_state_slowly:
+    cld
+    testb $STATE_X87, FRAME_STATE(%rdx)
+    jz 1f
+    fninit // drops a pending exception, which the loads would deliver
+    fldcw FRAME_X87(%rdx)
+    testb $STATE_X87_RAW, FRAME_STATE(%rdx)
+    jz 1f
+    fldenv FRAME_X87(%rdx)
+1:  testb $STATE_MXCSR, FRAME_STATE(%rdx)
+    jz 1f
+    ldmxcsr FRAME_MXCSR(%rdx)
+1:  testb $STATE_AVX, FRAME_STATE(%rdx)
+    jz 1f
+    vzeroupper
+1:  ret
+
+// uint32_t guard_target(const struct cpu *cpu, uint32_t target)
+function guard_target
+    movl %esi, %ecx
+    guard_rcx %rdi
+    movl %ecx, %eax
+    ret
+
+// arch.h has the prototype.
+    .p2align 6
+function arch_call
+    push_frame %rdi
+    movq %rdx, %rax
+    movl CPU_STATE(%rdi), %edx
+    movl %edx, FRAME_STATE(%rsp)
+    testb $RARE_STATE, %dl
+    jnz .Lhide_slowly
+    fnstcw FRAME_X87(%rsp)
+    testb $STATE_AVX, %dl
+    jz .Lhidden
+    vzeroupper
+.Lhidden:
+    clear_vectors LOW_VECTORS
+    testq %r8, %r8
+    jnz .Lload_floats
+.Lfloats_loaded:
+    movq %rsi, %r11
+    movq CPU_CALL_STUB(%rdi), %r10
+    movl %r9d, %r9d
+    addq CPU_BASE(%rdi), %r9
+    movq %r9, %rsp
+    movl %ecx, %ebx
+    clear %edi, %esi, %edx, %ecx, %r8d, %r9d
+    cmpl $1, %ebx
+    jb 1f
+    movq (%rax), %rdi
+    je 1f
+    movq 8(%rax), %rsi
+    cmpl $3, %ebx
+    jb 1f
+    movq 16(%rax), %rdx
+    je 1f
+    movq 24(%rax), %rcx
+    cmpl $5, %ebx
+    jb 1f
+    movq 32(%rax), %r8
+    je 1f
+    movq 40(%rax), %r9
+1:  movl $8, %eax
+    clear %ebx, %ebp, %r12d, %r13d, %r14d, %r15d
+    jmp *%r10
+
+.Lhide_slowly:
+    movq %rsp, %rdx
+    call hide_host_state
+    jmp .Lhidden
+
+.Lload_floats:
+    .irp n, EIGHT
+    movq 8 * \n(%r8), %xmm\n
+    .endr
+    jmp .Lfloats_loaded
+
+// A library jumps here in place of call_entry. A Linux call, whose number is under 0x10000, keeps
+// its flags.
+    .p2align 6
+function library_entry
+    movl %ecx, %r11d
+    movl %eax, %ecx
+    bswap %ecx
+    movzwl %cx, %ecx
+    jrcxz .Llinux_call
+    cmpq $CALL_RETURN, %rax
+    jne .Lhost_function
+    load_cpu %rcx
+    movq %rsp, REGISTER(RSP)(%rcx)
+    movq CPU_HOST_STACK(%rcx), %rsp
+    movq %xmm0, CPU_FLOAT_RESULT(%rcx)
+    jmp .Lreturn
+
+.Lunknown_function:
+    addq $CALL_HOST_FUNCTION, %rax
+.Llinux_call:
+    movl %r11d, %ecx
+    jmp call_entry
+
+.Lreturn:
+    restore_host_state 0, FRAME_SCRATCH, .Lreturn_slowly
+1:  movq %rdi, %rax
+    movl $1, %edx
+    pop_frame
+    ret
+.Lreturn_slowly:
+    movq %rsp, %rdx
+    call restore_host_state_slowly
+    jmp 1b
+
+// The guest's callee-saved registers stay where they are, since the host function keeps them.
+    .p2align 4
+.Lhost_function:
+    load_cpu %rcx
+    subq $CALL_HOST_FUNCTION, %rax
+    cmpq SANDBOX_FUNCTION_COUNT(%rcx), %rax
+    jae .Lunknown_function
+    movq %rsp, REGISTER(RSP)(%rcx)
+    movq CPU_HOST_STACK(%rcx), %rsp
+    subq $CALL_SIZE, %rsp
+    .set offset, CALL_ARGUMENTS
+    .irp register, %rdi, %rsi, %rdx, %r10, %r8, %r9, $0, %rcx
+    movq \register, offset(%rsp)
+    .set offset, offset + 8
+    .endr
+    movq %rcx, %rdi
+    movl %r11d, %ecx
+    set_resume_address %rdi
+    restore_host_state CALL_SIZE, CALL_X87_CONTROL, .Lcall_slowly
+.Lcall:
+    shlq $HOST_FUNCTION_SIZE_SHIFT, %rax
+    addq SANDBOX_FUNCTIONS(%rdi), %rax
+    movq %rsp, %rsi
+    leaq CALL_RESULT(%rsp), %rdx
+    cmpq $6, HOST_FUNCTION_SIGNATURE(%rax)
+    ja .Lgather
+    movq HOST_FUNCTION_DATA(%rax), %rcx
+    call *(%rax)
+.Lcalled:
+    movq CALL_CPU(%rsp), %r11
+    movzwl SANDBOX_ENDING(%r11), %ecx
+    orq %rax, %rcx
+    jnz .Lreview
+    testb $STATE_AVX, CPU_STATE(%r11)
+    jz .Lresume
+    vzeroupper
+.Lresume:
+    movq CALL_RESULT(%rsp), %rax
+    movq CPU_PC(%r11), %rcx
+    movq REGISTER(RSP)(%r11), %rsp
+    movq %rax, %xmm0
+    clear_vectors 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+    clear %edi, %esi, %edx, %r8d, %r9d, %r10d, %r11d
+    jmp *%rcx
+
+.Lgather:
+    movq %rax, %rcx
+    call gather_and_call
+    jmp .Lcalled
+
+// The way back is then by .Lreview too.
+.Lcall_slowly:
+    fnstcw CALL_X87_CONTROL(%rsp)
+    testb $STATE_MXCSR, %sil
+    jz 1f
+    stmxcsr CALL_MXCSR(%rsp)
+1:  leaq CALL_SIZE(%rsp), %rdx
+    call restore_host_state_slowly
+    movb $1, SANDBOX_ENDING + 1(%rdi)
+    jmp .Lcall
+
+.Lreview:
+    movq %r11, %rdi
+    movq %rax, %rsi
+    call review_host_function
+    movq CALL_CPU(%rsp), %r11
+    leaq CALL_SIZE(%rsp), %rdx
+    call hide_host_state
+    testb %al, %al
+    jz 2f
+    testb $STATE_X87, FRAME_STATE(%rdx)
+    jz 1f
+    fldcw CALL_X87_CONTROL(%rsp)
+1:  testb $STATE_MXCSR, FRAME_STATE(%rdx)
+    jz .Lresume
+    ldmxcsr CALL_MXCSR(%rsp)
+    jmp .Lresume
+2:  save_register RBX, %rbx // for the backtrace
+    save_register RBP, %rbp
+    .irp n, 12,13,14,15
+    save_register \n, %r\n
+    .endr
+    jmp leave_guest
+
+// struct departure enter_guest(struct cpu *cpu)
+function enter_guest
+    push_frame %rdi
     movq %rdi, %rbx
+    movl CPU_HOST_STATE(%rbx), %eax
+    movl %eax, FRAME_STATE(%rsp)
+    fnstenv FRAME_X87(%rsp)
+    stmxcsr FRAME_MXCSR(%rsp)
 
     // This happens once a run, so it covers all that the processor has, whatever the module uses.
     fxrstor64 initial_state(%rip) // x87 and MMX registers, %xmm0-15, MXCSR
@@ -129,6 +446,7 @@ function debugged_call_entry
     cld
     each_register save_register
     movq %rcx, REGISTER(RCX)(%r11)
+    set_resume_address %r11
     movq %r11, %rbx
 
     // %ebp holds the state classes across the call.
@@ -202,21 +520,14 @@ function debugged_call_entry
 3:  vectors load, vmovaps, zmm
     jmp .Lloaded
 
-// Reached from call_entry or from a signal handler, with any values in the registers.
+// Reached from a runtime call or from a signal handler, with any values in the registers.
 function leave_guest
     load_cpu %rbx
     movq CPU_HOST_STACK(%rbx), %rsp
-    cld
-    fninit // drops a pending x87 exception, which fldenv would deliver
-    fldenv FRAME_X87_ENVIRONMENT(%rsp)
-    ldmxcsr FRAME_MXCSR(%rsp)
-    testl $STATE_AVX, CPU_HOST_STATE(%rbx)
-    jz 1f
-    vzeroupper
-1:  addq $FRAME_SIZE, %rsp
-    .irp register, %r15, %r14, %r13, %r12, %rbx, %rbp
-    popq \register
-    .endr
+    movq %rsp, %rdx
+    call restore_host_state_slowly
+    xorl %edx, %edx
+    pop_frame
     ret
 
 // bool arch_copy(void *destination, const void *source, size_t size)

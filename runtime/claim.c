@@ -1,0 +1,88 @@
+#include "claim.h"
+
+#include <linux/membarrier.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "error.h"
+
+// By then the lock has cost about as much as taking the bias back will.
+enum { CLAIMS_BEFORE_BIAS = 256 };
+
+static bool has_barrier;
+
+// Once the process has a second thread, this takes many milliseconds.
+__attribute__((constructor)) static void ask_for_barrier(void) {
+    has_barrier = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+// A seccomp filter that came later could make it fail.
+static bool try_barrier(void) {
+    return !has_barrier || syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+}
+
+void claim_barrier(void) {
+    try_barrier();
+}
+
+static bool take_bias_back(lfi_sandbox *sandbox, struct thread *owner) {
+    sandbox->bias = NULL;
+    if (try_barrier() && owner->claimed_by_bias != sandbox)
+        return true;
+    sandbox->bias = owner;
+    return false;
+}
+
+static bool take_lock(struct thread *thread, lfi_sandbox *sandbox) {
+    struct thread *holder = NULL;
+    if (!atomic_compare_exchange_strong(&sandbox->lock_holder, &holder, thread))
+        return false;
+    struct thread *owner = sandbox->bias;
+    if (owner && owner != thread && !take_bias_back(sandbox, owner)) {
+        sandbox->lock_holder = NULL;
+        watchdog_settle(thread);
+        return false;
+    }
+    if (sandbox->last_locker != thread) {
+        sandbox->last_locker = thread;
+        sandbox->locks_in_a_row = 0;
+    }
+    if (++sandbox->locks_in_a_row == CLAIMS_BEFORE_BIAS && has_barrier && try_barrier())
+        sandbox->bias = thread;
+    return true;
+}
+
+struct claim claim_take(lfi_sandbox *sandbox) {
+    struct thread *thread = thread_self();
+    if (!thread)
+        return (struct claim){sandbox, CLAIM_REFUSED};
+    if (claim_is_held(sandbox, thread))
+        return (struct claim){sandbox, CLAIM_NESTED};
+    if (!thread->claimed_by_bias) {
+        if (claim_take_by_bias(thread, sandbox))
+            return (struct claim){sandbox, CLAIM_BIASED};
+        claim_drop_by_bias(thread);
+    }
+    return (struct claim){sandbox, take_lock(thread, sandbox) ? CLAIM_LOCKED : CLAIM_REFUSED};
+}
+
+void claim_drop(struct claim *claim) {
+    if (claim->kind == CLAIM_REFUSED || claim->kind == CLAIM_NESTED)
+        return;
+    // Once the claim goes, another thread may free the sandbox.
+    bool is_freed = claim->sandbox->is_freed;
+    if (claim->kind == CLAIM_BIASED) {
+        claim_drop_by_bias(this_thread);
+    } else {
+        claim->sandbox->lock_holder = NULL;
+        watchdog_settle(this_thread);
+    }
+    if (is_freed)
+        sandbox_dispose(claim->sandbox);
+}
+
+lfi_error *claim_refusal(void) {
+    return this_thread ? error_new(LFI_ERROR_BUSY, "another thread is using this sandbox")
+                       : error_out_of_memory();
+}

@@ -1,0 +1,56 @@
+// One thread at a time may use a sandbox: the one that holds its claim. Safety rests on this. Two
+// threads in one guest, or a write to a running one, could change a return's target.
+//
+// An atomic instruction costs more than a whole call. So a thread that has taken the lock many
+// times running is given the bias, and from then on claims with a plain store to its own record.
+// Another thread takes the bias back under the lock, with a barrier on every thread in place of
+// theirs.
+#ifndef LFI_CLAIM_H
+#define LFI_CLAIM_H
+
+#include "sandbox.h"
+#include "thread.h"
+#include "watchdog.h"
+
+struct claim {
+    lfi_sandbox *sandbox;
+    enum {
+        CLAIM_REFUSED,
+        CLAIM_BIASED,
+        CLAIM_LOCKED,
+        CLAIM_NESTED, // this thread held it already, so the sandbox is in a call
+    } kind;
+};
+
+// Claims until the end of the block, or else returns an error from the function.
+#define CLAIM(sandbox)                                                                             \
+    __attribute__((cleanup(claim_drop))) struct claim claim = claim_take(sandbox);                 \
+    if (claim.kind == CLAIM_REFUSED)                                                               \
+    return claim_refusal()
+
+struct claim claim_take(lfi_sandbox *sandbox);
+// The outermost also frees a sandbox that was freed in the meantime.
+void claim_drop(struct claim *claim);
+lfi_error *claim_refusal(void);
+
+// The thread must hold no other sandbox in this way. Drop the claim even if this fails.
+static inline bool claim_take_by_bias(struct thread *thread, lfi_sandbox *sandbox) {
+    atomic_store_explicit(&thread->claimed_by_bias, sandbox, memory_order_relaxed);
+    atomic_signal_fence(memory_order_seq_cst);
+    return atomic_load_explicit(&sandbox->bias, memory_order_acquire) == thread;
+}
+
+static inline void claim_drop_by_bias(struct thread *thread) {
+    atomic_store_explicit(&thread->claimed_by_bias, NULL, memory_order_release);
+    atomic_signal_fence(memory_order_seq_cst);
+    watchdog_settle(thread);
+}
+
+// After this, claim_is_held sees any claim that could have missed what the caller stored before.
+void claim_barrier(void);
+
+static inline bool claim_is_held(const lfi_sandbox *sandbox, const struct thread *thread) {
+    return sandbox->lock_holder == thread || thread->claimed_by_bias == sandbox;
+}
+
+#endif

@@ -1,0 +1,169 @@
+#include "entry.h"
+
+#include <errno.h>
+
+#include "calls/calls.h"
+#include "error.h"
+#include "host_signals.h"
+#include "initial_stack.h"
+#include "signal_chain.h"
+#include "trap.h"
+
+enum { RED_ZONE_SIZE = 128, STACK_ALIGNMENT = 16 };
+
+static uint32_t below_stack_pointer(const lfi_sandbox *sandbox) {
+    return align_down(sandbox->cpu.registers[ARCH_STACK_POINTER] - RED_ZONE_SIZE, STACK_ALIGNMENT);
+}
+
+static int64_t deadline_from_now(uint64_t nanoseconds) {
+    if (!nanoseconds || nanoseconds > INT64_MAX / 2)
+        return 0;
+    return nanoseconds_on(CLOCK_MONOTONIC) + (int64_t)nanoseconds;
+}
+
+static lfi_error *watch(int64_t deadline) {
+    bool is_same = !deadline && !atomic_load_explicit(&this_thread->deadline, memory_order_relaxed);
+    return is_same ? NULL : watchdog_watch(this_thread, deadline);
+}
+
+// The outer guest has its deadline watched again when its host function returns.
+static void end_deadline(const struct claim *claim) {
+    if (claim->kind != CLAIM_NESTED)
+        claim->sandbox->deadline = 0;
+    watch(0);
+    if (running)
+        running->ending.needs_review = true;
+}
+
+lfi_error *entry_begin(struct entry *entry, const struct claim *claim) {
+    lfi_sandbox *sandbox = claim->sandbox, *outer = running;
+    if (this_thread->nesting >= MAX_NESTING)
+        sandbox_end(sandbox, ENDED_BY_NESTING, SIGSEGV);
+    if (claim->kind == CLAIM_NESTED)
+        sandbox_check_deadline(sandbox);
+    if (sandbox_is_ending(sandbox))
+        return trap_refusal(sandbox);
+    if (claim->kind != CLAIM_NESTED)
+        sandbox->deadline = deadline_from_now(sandbox->timeout_nanoseconds);
+    lfi_error *error = prepared_thread ? NULL : thread_prepare();
+    if (!error)
+        error = watch(sandbox->deadline);
+    if (error) {
+        end_deadline(claim);
+        return error;
+    }
+    entry->claim = claim;
+    entry->outer = outer;
+    if (outer) {
+        entry->outer_call_stack = outer->call_stack;
+        outer->call_stack = below_stack_pointer(outer);
+        arch_suspend(&outer->cpu, &entry->outer_cpu);
+    }
+    this_thread->nesting++;
+    arch_select(&sandbox->cpu);
+    running = sandbox;
+    return NULL;
+}
+
+lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
+    lfi_sandbox *sandbox = entry->claim->sandbox, *outer = entry->outer;
+    arch_deselect(&sandbox->cpu);
+    lfi_error *error = departure.has_returned ? NULL : trap_describe(sandbox);
+    running = outer;
+    this_thread->nesting--;
+    if (outer) {
+        arch_resume(&outer->cpu, &entry->outer_cpu);
+        outer->call_stack = entry->outer_call_stack;
+    }
+    end_deadline(entry->claim);
+    return error;
+}
+
+// Called by library_entry, after a host function that failed or after which something has changed.
+// Returns whether to resume the guest.
+bool review_host_function(lfi_sandbox *sandbox, lfi_error *error) {
+    sandbox->ending.needs_review = false;
+    if (!error && !prepared_thread)
+        error = thread_prepare();
+    if (!error)
+        error = watch(sandbox->deadline);
+    sandbox_check_deadline(sandbox);
+    if (error) {
+        sandbox_end(sandbox, ENDED_BY_HOST_ERROR, 0);
+        sandbox->ending.host_error = error;
+    }
+    if (sandbox_is_ending(sandbox))
+        return false;
+    arch_reselect(&sandbox->cpu);
+    return true;
+}
+
+// Programs, and the start of a library ------------------------------------------------------------
+
+// A program's exit is no error.
+static lfi_error *start(const struct claim *claim, const char *const *arguments,
+                        const char *const *environment) {
+    lfi_sandbox *sandbox = claim->sandbox;
+    if (sandbox->is_started)
+        return error_new(LFI_ERROR_USAGE, "this sandbox has already run");
+    struct entry entry;
+    uint32_t stack_pointer;
+    lfi_error *error = initial_stack_build(sandbox, arguments, environment, &stack_pointer);
+    if (!error)
+        error = entry_begin(&entry, claim);
+    if (error)
+        return error;
+    sandbox->is_started = true;
+    start_processor_clock(sandbox);
+    struct departure departure =
+        arch_run(&sandbox->cpu, sandbox->module->program.entry, stack_pointer);
+    sandbox->call_stack = below_stack_pointer(sandbox);
+    departure.has_returned |= !is_library(sandbox->module) && sandbox->ending.kind == ENDED_BY_EXIT;
+    return entry_leave(&entry, departure);
+}
+
+lfi_error *entry_start(const struct claim *claim, const char *const *arguments,
+                       const char *const *environment) {
+    return is_library(claim->sandbox->module) ? start(claim, arguments, environment)
+                                              : error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
+}
+
+lfi_error *lfi_sandbox_start(lfi_sandbox *sandbox, const char *const *arguments,
+                             const char *const *environment) {
+    CLAIM(sandbox);
+    return entry_start(&claim, arguments, environment);
+}
+
+// The C library's handler for this does not use the alternate stack, and a pthread_cancel that
+// began before the run may still send it.
+static void block_cancellation_signal(void) {
+    const sigset_t set = {{UINT64_C(1) << (__SIGRTMIN - 1)}};
+    real_sigmask(SIG_BLOCK, &set, NULL);
+}
+
+lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
+                           const char *const *environment, int *status) {
+    CLAIM(sandbox);
+    if (is_library(sandbox->module))
+        return error_new(LFI_ERROR_USAGE,
+                         "this is a library, to be called through lfi.h, and not a "
+                         "program: it was linked with -flfi-library");
+    int cancel_state;
+    sigset_t mask = {0};
+    uint64_t saved = arch_save_thread();
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    host_signals_block_write_signals(&mask);
+    block_cancellation_signal();
+    prepared_thread = NULL; // in case liblfi does not hear of the host's changes
+    lfi_error *error = start(&claim, arguments, environment);
+    watchdog_settle(this_thread);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    pthread_setcancelstate(cancel_state, NULL);
+    arch_restore_thread(saved);
+
+    if (sandbox->is_started)
+        descriptors_close_all(&sandbox->descriptors); // as at any exit, its locks go now
+    if (!error)
+        *status = sandbox->ending.number;
+    return error;
+}

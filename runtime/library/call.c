@@ -1,0 +1,115 @@
+// Calls into a library.
+#include "entry.h"
+#include "error.h"
+#include "guest_memory.h"
+#include "library/signature.h"
+#include "trap.h"
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+enum { STACK_ALIGNMENT = 16, SEED_WORDS = 2 };
+
+// The guest is selected.
+static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function function,
+                                       const lfi_value *arguments, size_t count) {
+    struct argument_places places;
+    argument_places_rewind(&places);
+    memset(places.floats, 0, sizeof places.floats);
+    for (size_t i = 0; i < count; i++)
+        *argument_places_next(&places, function.signature, i) = arguments[i];
+    size_t size = places.stack_count * sizeof(lfi_value);
+    uint32_t stack = sandbox->call_stack - align_up(size, STACK_ALIGNMENT);
+    if (size && guest_write(sandbox, (lfi_ptr){stack}, places.stack, size) != 0) {
+        sandbox_end(sandbox, ENDED_BY_BAD_STACK, SIGSEGV);
+        return (struct departure){0};
+    }
+    struct departure departure = arch_call(&sandbox->cpu, function.address.bits, places.integers,
+                                           places.integer_count, places.floats, stack);
+    if (function.signature & SIGNATURE_FLOAT_RESULT)
+        departure.result = sandbox->cpu.float_result;
+    return departure;
+}
+
+static inline struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
+                                             const lfi_value *arguments, size_t count) {
+    if (LIKELY(function.signature <= ARCH_INTEGER_ARGUMENTS))
+        return arch_call(&sandbox->cpu, function.address.bits, arguments, count, NULL,
+                         sandbox->call_stack);
+    return place_and_call(sandbox, function, arguments, count);
+}
+
+static lfi_error *enter_and_call(const struct claim *claim, lfi_function function,
+                                 const lfi_value *arguments, size_t count, lfi_value *result) {
+    struct entry entry;
+    lfi_error *error = entry_begin(&entry, claim);
+    if (error)
+        return error;
+    struct departure departure = call_selected(claim->sandbox, function, arguments, count);
+    if (departure.has_returned && result)
+        result->bits = departure.result;
+    return entry_leave(&entry, departure);
+}
+
+static lfi_error *reseed(const struct claim *claim) {
+    uint64_t seed[SEED_WORDS];
+    lfi_error *error = thread_take_random(seed, SEED_WORDS);
+    if (error)
+        return error;
+    lfi_sandbox *sandbox = claim->sandbox;
+    sandbox->needs_reseeding = false; // it may call a host function that calls back
+    error = enter_and_call(claim, (lfi_function){{sandbox->module->library.reseed}, SEED_WORDS},
+                           (const lfi_value[]){{seed[0]}, {seed[1]}}, SEED_WORDS, NULL);
+    sandbox->needs_reseeding = error;
+    return error;
+}
+
+__attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lfi_function function,
+                                                        const lfi_value *arguments, size_t count,
+                                                        lfi_value *result) {
+    if (count != signature_count(function.signature) || count > LFI_MAX_ARGUMENTS)
+        return error_new(LFI_ERROR_USAGE, "the function takes %zu arguments, not %zu",
+                         signature_count(function.signature), count);
+    CLAIM(sandbox);
+    if (!is_library(sandbox->module))
+        return error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
+    lfi_error *error = sandbox->is_started ? NULL : entry_start(&claim, NULL, NULL);
+    if (!error && sandbox->needs_reseeding)
+        error = reseed(&claim);
+    if (error)
+        return error;
+    sandbox->is_plain = !sandbox->timeout_nanoseconds;
+    return enter_and_call(&claim, function, arguments, count, result);
+}
+
+__attribute__((noinline)) static lfi_error *end_fast_call(lfi_sandbox *sandbox) {
+    lfi_error *error = trap_describe(sandbox);
+    running = NULL;
+    claim_drop(&(struct claim){sandbox, CLAIM_BIASED});
+    return error;
+}
+
+// What call_slowly would do, for the common case: the outermost call, on a thread that has the
+// bias.
+lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
+                            size_t count, lfi_value *result) {
+    struct thread *thread = prepared_thread;
+    if (!LIKELY(thread && !running && count == signature_count(function.signature) &&
+                count <= LFI_MAX_ARGUMENTS))
+        return call_slowly(sandbox, function, arguments, count, result);
+    if (!LIKELY(claim_take_by_bias(thread, sandbox) && sandbox->is_plain &&
+                !sandbox_is_ending(sandbox))) {
+        atomic_store_explicit(&thread->claimed_by_bias, NULL, memory_order_release);
+        return call_slowly(sandbox, function, arguments, count, result);
+    }
+    arch_select(&sandbox->cpu);
+    running = sandbox;
+    struct departure departure = call_selected(sandbox, function, arguments, count);
+    arch_deselect(&sandbox->cpu);
+    if (!LIKELY(departure.has_returned))
+        return end_fast_call(sandbox);
+    running = NULL;
+    if (result)
+        result->bits = departure.result;
+    claim_drop_by_bias(thread);
+    return NULL;
+}

@@ -1,0 +1,80 @@
+#include "memory/protection.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "layout.h"
+
+static bool protect(const struct address_space *space, struct page_range range, int protection) {
+    return !size_of(range) || mprotect(space->base + range.start, size_of(range), protection) == 0;
+}
+
+// As in engine.c, the pieces of an extent merge again only if it was written before it was split.
+// Until then all of it is writable. Writing costs pages, so most sandboxes never do.
+static void let_extents_merge(struct address_space *space) {
+    for (size_t i = 0; i < space->origin->extent_count; i++) {
+        volatile uint8_t *byte = space->base + space->origin->extents[i].range.start;
+        *byte = *byte;
+    }
+    space->extents_can_merge = true;
+}
+
+bool protection_set(struct address_space *space, struct page_range range, enum page_state state) {
+    if (!space->extents_can_merge && memory_image_backs_any(space->origin, range))
+        let_extents_merge(space);
+    if (!is_among(state, WRITABLE_PAGES))
+        return protect(space, range, is_among(state, READABLE_PAGES) ? PROT_READ : PROT_NONE);
+    if (!protection_tracks_writes(space))
+        return protect(space, range, PROT_READ | PROT_WRITE);
+    for (size_t i = 0; i < space->written->count; i++) {
+        struct page_range written = overlap_of(range, space->written->ranges[i]);
+        if (!size_of(written))
+            continue;
+        if (!protect(space, (struct page_range){range.start, written.start}, PROT_READ) ||
+            !protect(space, written, PROT_READ | PROT_WRITE))
+            return false;
+        range.start = written.end;
+    }
+    return protect(space, range, PROT_READ);
+}
+
+static bool restore_states(struct address_space *space, struct page_range range, unsigned states) {
+    struct page_range piece;
+    enum page_state state;
+    while (regions_take_piece(&space->regions, &range, &piece, &state))
+        if (is_among(state, states) && !protection_set(space, piece, state))
+            return false;
+    return true;
+}
+
+bool protection_restore(struct address_space *space, struct page_range range) {
+    return restore_states(space, range, MUTABLE_PAGES);
+}
+
+static bool start_or_stop_tracking(struct address_space *space, bool is_kept) {
+    written_pages_clear(space->written);
+    space->written->is_kept = is_kept;
+    return restore_states(space, WHOLE_SLOT, WRITABLE_PAGES);
+}
+
+bool protection_track_writes(struct address_space *space) {
+    return start_or_stop_tracking(space, true) || start_or_stop_tracking(space, false);
+}
+
+bool protection_expect_write(struct address_space *space, struct page_range bytes) {
+    if (!protection_tracks_writes(space) || written_pages_hold(space->written, bytes))
+        return true;
+    struct page_range range = {align_down(bytes.start, getpagesize()),
+                               align_up(bytes.end, getpagesize())};
+    // Stopping only merges mappings, so it works when the process has none left.
+    return (written_pages_add(space->written, &range) &&
+            restore_states(space, range, WRITABLE_PAGES)) ||
+           start_or_stop_tracking(space, false);
+}
+
+bool protection_excuse_fault(struct address_space *space, uint64_t address) {
+    struct page_range byte = {address, address + 1};
+    return protection_tracks_writes(space) && !written_pages_hold(space->written, byte) &&
+           (regions_states(&space->regions, byte) & WRITABLE_PAGES) &&
+           protection_expect_write(space, byte);
+}

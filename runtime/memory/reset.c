@@ -1,0 +1,147 @@
+// There are two ways to reset. Wiping hands every private page back to the kernel, so each request
+// pays for a system call and for a fault on each page that it writes. Copying keeps the pages that
+// earlier requests wrote, and puts the snapshot's bytes back in them, which costs a fiftieth of a
+// fault and needs no call. But first it has to learn which they are, by a signal for each.
+//
+// So a slot wipes until it has been reused a few times. It then copies, and learns afresh now and
+// then, so that one large request does not slow all the later ones. If its guests write too much it
+// goes back to wiping, for twice as long each time.
+#include "memory/reset.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+#include "error.h"
+#include "memory/protection.h"
+#include "module.h"
+
+enum { LEAST_WIPES = 2, MOST_WIPES = 4096 };
+#define COPYING_BEFORE_LEARNING_AFRESH (1 * GIB)
+
+// Loading -----------------------------------------------------------------------------------------
+
+static bool map_file(const struct address_space *space, struct page_range range, int protection,
+                     int file, uint64_t offset) {
+    return mmap(space->base + range.start, size_of(range), protection,
+                MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, (off_t)offset) != MAP_FAILED;
+}
+
+// So far, extents are writable and the rest is inaccessible.
+static bool protect_piece(struct address_space *space, struct page_range piece,
+                          enum page_state state) {
+    struct page_range rest = piece, backed = {0};
+    memory_image_take_backed(space->origin, &rest, &backed);
+    bool is_right = is_among(state, WRITABLE_PAGES)
+                        ? size_of(backed) == size_of(piece)
+                        : !size_of(backed) && !is_among(state, READABLE_PAGES);
+    return is_right || !is_among(state, MUTABLE_PAGES) || protection_set(space, piece, state);
+}
+
+static bool map_all(struct address_space *space, const lfi_module *module) {
+    for (uint32_t i = 0; i < module->layout.part_count; i++) {
+        const struct image_part *part = &module->layout.parts[i];
+        struct page_range range = {part->address, (uint64_t)part->address + part->size};
+        if (!part->is_zeroed && !(part->protection & PROT_WRITE) &&
+            !map_file(space, range, part->protection, module->image, part->image_offset))
+            return false;
+    }
+    const struct memory_image *origin = space->origin;
+    for (size_t i = 0; i < origin->extent_count; i++)
+        if (!map_file(space, origin->extents[i].range, PROT_READ | PROT_WRITE, origin->file,
+                      origin->extents[i].offset))
+            return false;
+    struct page_range rest = WHOLE_SLOT, piece;
+    enum page_state state;
+    while (regions_take_piece(&space->regions, &rest, &piece, &state))
+        if (!protect_piece(space, piece, state))
+            return false;
+    return true;
+}
+
+lfi_error *address_space_init(struct address_space *space, uint8_t *base, const lfi_module *module,
+                              const struct memory_image *origin) {
+    *space = (struct address_space){.base = base, .origin = origin, .wipes_wanted = LEAST_WIPES};
+    if (!regions_copy(&space->regions, &origin->regions))
+        return error_out_of_memory();
+    return map_all(space, module) ? NULL : error_from_mapping("map the program");
+}
+
+void address_space_destroy(struct address_space *space) {
+    regions_destroy(&space->regions);
+    if (space->written)
+        written_pages_clear(space->written);
+    free(space->written);
+}
+
+// Resetting ---------------------------------------------------------------------------------------
+
+static bool wipe(const struct address_space *space) {
+    struct page_range rest = WHOLE_SLOT, run;
+    while (regions_take_run(&space->regions, &rest, MUTABLE_PAGES, &run))
+        if (madvise(space->base + run.start, size_of(run), MADV_DONTNEED) != 0)
+            return false;
+    return true;
+}
+
+static void copy_from_origin(const struct address_space *space, struct page_range range) {
+    const struct memory_image *origin = space->origin;
+    struct page_range rest = range, part;
+    for (const struct extent *extent; (extent = memory_image_take_backed(origin, &rest, &part));) {
+        if (part.start > range.start)
+            memset(space->base + range.start, 0, part.start - range.start);
+        memcpy(space->base + part.start,
+               origin->view + extent->offset + (part.start - extent->range.start), size_of(part));
+        range.start = part.end;
+    }
+    if (size_of(range))
+        memset(space->base + range.start, 0, size_of(range));
+}
+
+// A page that is not writable now can have been written only if its state has changed, and an
+// empty one has been discarded since.
+static bool copy_written_pages(struct address_space *space) {
+    for (size_t i = 0; i < space->written->count; i++) {
+        struct page_range rest = space->written->ranges[i], piece;
+        enum page_state state;
+        while (regions_take_piece(&space->regions, &rest, &piece, &state)) {
+            if (!is_among(state, VARIABLE_PAGES))
+                continue;
+            if (!is_among(state, WRITABLE_PAGES)) {
+                piece = overlap_of(piece, space->changed);
+                if (!protection_set(space, piece, PAGES_WRITABLE))
+                    return false;
+            }
+            copy_from_origin(space, piece);
+        }
+    }
+    return true;
+}
+
+static bool restore_states(struct address_space *space) {
+    if (!size_of(space->changed))
+        return true;
+    if (!regions_copy(&space->regions, &space->origin->regions) ||
+        !protection_restore(space, space->changed))
+        return false;
+    space->changed = (struct page_range){0};
+    return true;
+}
+
+bool address_space_reset(struct address_space *space) {
+    if (protection_tracks_writes(space)) {
+        space->bytes_copied += space->written->size;
+        if (space->bytes_copied < COPYING_BEFORE_LEARNING_AFRESH)
+            return copy_written_pages(space) && restore_states(space);
+        space->wipes = space->wipes_wanted = LEAST_WIPES;
+    }
+    if (!wipe(space) || !restore_states(space))
+        return false;
+    if (!space->origin->view || ++space->wipes < space->wipes_wanted)
+        return true;
+    space->bytes_copied = space->wipes = 0;
+    space->wipes_wanted *= space->wipes_wanted < MOST_WIPES ? 2 : 1;
+    if (!space->written)
+        space->written = calloc(1, sizeof *space->written);
+    return !space->written || protection_track_writes(space);
+}

@@ -1,0 +1,189 @@
+#include "thread.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/random.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "error.h"
+#include "host_signals.h"
+#include "sandbox.h"
+#include "signal_chain.h"
+#include "watchdog.h"
+
+// The host's own handlers run here too, and they expect a roomy stack.
+#define STACK_SIZE_FOR_SIGNALS (1 * MIB)
+#define STACK_GUARD_SIZE (64 * KIB)
+
+pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
+struct thread *threads;
+
+THREAD_LOCAL struct thread *this_thread, *prepared_thread;
+THREAD_LOCAL lfi_sandbox *volatile running;
+
+static pthread_key_t exit_key;
+static int set_up_errno;
+
+// The alternate stack -----------------------------------------------------------------------------
+
+static int real_sigaltstack(const stack_t *stack, stack_t *previous) {
+    return (int)syscall(SYS_sigaltstack, stack, previous);
+}
+
+static bool is_our_stack(const stack_t *stack) {
+    return this_thread && this_thread->stack_mapping &&
+           stack->ss_sp == this_thread->stack_mapping + STACK_GUARD_SIZE;
+}
+
+static bool map_stack(struct thread *thread) {
+    uint8_t *mapping = mmap(NULL, STACK_GUARD_SIZE + STACK_SIZE_FOR_SIGNALS, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    if (mapping == MAP_FAILED)
+        return false;
+    if (mprotect(mapping, STACK_GUARD_SIZE, PROT_NONE) == 0)
+        thread->stack_mapping = mapping;
+    else
+        munmap(mapping, STACK_GUARD_SIZE + STACK_SIZE_FOR_SIGNALS);
+    return thread->stack_mapping;
+}
+
+static void unprepare(void) {
+    prepared_thread = NULL;
+    if (running)
+        running->ending.needs_review = true;
+}
+
+lfi_error *thread_prepare(void) {
+    struct thread *thread = this_thread;
+    if (!thread->stack_mapping && !map_stack(thread))
+        return error_from_mapping("give this thread an alternate signal stack");
+    stack_t found, ours = {.ss_sp = thread->stack_mapping + STACK_GUARD_SIZE,
+                           .ss_size = STACK_SIZE_FOR_SIGNALS};
+    if (real_sigaltstack(&ours, &found) != 0)
+        return error_from_errno(LFI_ERROR_HOST, "give this thread an alternate signal stack");
+    if (!is_our_stack(&found))
+        thread->hosts_stack = found;
+    real_sigmask(SIG_UNBLOCK, &claimed_signals, NULL); // a blocked fault would kill the process
+    prepared_thread = thread;
+    return NULL;
+}
+
+// Records -----------------------------------------------------------------------------------------
+
+static void on_thread_exit(void *record) {
+    struct thread *thread = record;
+    stack_t found;
+    bool is_in_use = real_sigaltstack(NULL, &found) != 0 ||
+                     (is_our_stack(&found) && real_sigaltstack(&thread->hosts_stack, NULL) != 0);
+    if (thread->stack_mapping && !is_in_use) {
+        munmap(thread->stack_mapping, STACK_GUARD_SIZE + STACK_SIZE_FOR_SIGNALS);
+        thread->stack_mapping = NULL;
+    }
+    this_thread = prepared_thread = NULL;
+    pthread_mutex_lock(&threads_lock);
+    thread->id = 0;
+    pthread_mutex_unlock(&threads_lock);
+}
+
+struct thread *thread_register(void) {
+    pthread_mutex_lock(&threads_lock);
+    struct thread *thread = threads;
+    while (thread && thread->id)
+        thread = thread->next;
+    if (!thread && (thread = aligned_alloc(alignof(struct thread), sizeof *thread))) {
+        *thread = (struct thread){.number = threads ? threads->number + 1 : 0, .next = threads};
+        threads = thread;
+    }
+    if (thread && pthread_setspecific(exit_key, thread) == 0) {
+        thread->id = gettid();
+        this_thread = thread;
+    }
+    pthread_mutex_unlock(&threads_lock);
+    return this_thread;
+}
+
+static void before_fork(void) {
+    pthread_mutex_lock(&threads_lock);
+}
+
+static void after_fork_in_parent(void) {
+    pthread_mutex_unlock(&threads_lock);
+}
+
+// The other threads are gone. Their records stay taken, and so do the sandboxes that they held.
+static void after_fork_in_child(void) {
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        thread->random_left = 0;
+        if (thread->id)
+            thread->id = thread == this_thread ? gettid() : -1;
+    }
+    watchdog_forget();
+    unprepare(); // so that a guest that goes on has its deadline watched again
+    pthread_mutex_unlock(&threads_lock);
+}
+
+static void set_up(void) {
+    set_up_errno = pthread_key_create(&exit_key, on_thread_exit);
+    if (!set_up_errno)
+        set_up_errno = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}
+
+lfi_error *threads_set_up(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+    errno = set_up_errno;
+    return errno ? error_from_errno(LFI_ERROR_HOST, "prepare for threads") : NULL;
+}
+
+lfi_error *thread_take_random(uint64_t *words, size_t count) {
+    struct thread *thread = this_thread;
+    if (thread->random_left < count) {
+        ssize_t size;
+        while ((size = getrandom(thread->random, sizeof thread->random, 0)) < 0 && errno == EINTR)
+            ;
+        if (size < (ssize_t)(count * sizeof *words))
+            return error_from_errno(LFI_ERROR_HOST, "get random bytes");
+        thread->random_left = size / sizeof *words;
+    }
+    thread->random_left -= count;
+    memcpy(words, thread->random + thread->random_left, count * sizeof *words);
+    return NULL;
+}
+
+// Replacements for the C library's functions ------------------------------------------------------
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+// The host sees only its own stack, since it may free the one that it is told of.
+int sigaltstack(const stack_t *stack, stack_t *previous) {
+    stack_t found;
+    if (stack)
+        unprepare();
+    int result = real_sigaltstack(stack, &found);
+    if (result == 0 && previous)
+        *previous = is_our_stack(&found) ? this_thread->hosts_stack : found;
+    return result;
+}
+
+int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous) {
+    if (!set)
+        return real_sigmask(how, NULL, previous);
+    sigset_t allowed, claimed;
+    sigfillset(&allowed); // all but the C library's own
+    sigandset(&allowed, &allowed, set);
+    sigemptyset(&claimed);
+    if (prepared_thread)
+        sigandset(&claimed, set, &claimed_signals);
+    if (how != SIG_UNBLOCK && !sigisemptyset(&claimed))
+        unprepare();
+    return real_sigmask(how, &allowed, previous);
+}
+
+int sigprocmask(int how, const sigset_t *set, sigset_t *previous) {
+    return pthread_sigmask(how, set, previous) == 0 ? 0 : -1;
+}
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

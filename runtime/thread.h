@@ -1,0 +1,66 @@
+// What the runtime keeps for each host thread that uses a sandbox.
+//
+// A call cannot afford a system call. So a thread is prepared once, with an alternate stack and
+// with the runtime's signals unblocked, and stays so. liblfi replaces sigaltstack, pthread_sigmask
+// and sigprocmask, to learn when the host undoes that.
+#ifndef LFI_THREAD_H
+#define LFI_THREAD_H
+
+#include <pthread.h>
+#include <signal.h>
+#include <stdalign.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+
+#include "lfi.h"
+
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+enum { CACHE_LINE_SIZE = 64, RANDOM_WORDS = 128 };
+
+// Never freed, since a sandbox may name it. It passes to a later thread.
+struct thread {
+    alignas(CACHE_LINE_SIZE) lfi_sandbox *_Atomic claimed_by_bias;
+    atomic_bool is_alerted;   // a signal from the watchdog may be on its way
+    _Atomic int64_t deadline; // of its innermost guest, or 0
+    unsigned number;          // small, and fixed
+
+    // Under threads_lock.
+    struct thread *next;
+    pid_t id; // 0 if no thread has the record
+    int64_t interrupted_at;
+    struct {
+        int64_t cause; // the deadline or the interrupt that these are for
+        int64_t next;
+        int64_t delay;
+    } alarms;
+
+    // The thread's own.
+    int nesting;
+    uint8_t *stack_mapping;
+    stack_t hosts_stack; // the alternate stack that ours displaced
+    size_t random_left;
+    uint64_t random[RANDOM_WORDS];
+};
+
+extern pthread_mutex_t threads_lock;
+extern struct thread *threads;
+
+extern THREAD_LOCAL struct thread *this_thread;     // NULL until it needs one
+extern THREAD_LOCAL struct thread *prepared_thread; // the same, while it may enter a guest
+// The innermost sandbox that this thread has entered, also while it serves a call of the guest's.
+extern THREAD_LOCAL lfi_sandbox *volatile running;
+
+lfi_error *threads_set_up(void);
+
+// NULL when out of memory.
+struct thread *thread_register(void);
+static inline struct thread *thread_self(void) {
+    return this_thread ? this_thread : thread_register();
+}
+
+// These need a registered thread.
+lfi_error *thread_prepare(void);
+lfi_error *thread_take_random(uint64_t *words, size_t count);
+
+#endif

@@ -1,0 +1,162 @@
+#include "watchdog.h"
+
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "claim.h"
+#include "clock.h"
+#include "error.h"
+
+#define NEVER INT64_MAX
+#define WATCHDOG_STACK_SIZE (256 * KIB)
+
+enum {
+    // A signal that lands just before a call blocks, or just before the guest resumes, interrupts
+    // nothing. So it comes again: ever more slowly, since it may be disturbing a host function.
+    FIRST_DELAY = NANOSECONDS_PER_SECOND / 1000,
+    IDLE_TIME_BEFORE_EXIT = NANOSECONDS_PER_SECOND,
+};
+
+// Only a holder of threads_lock changes these.
+static pthread_cond_t next_wake_moved = PTHREAD_COND_INITIALIZER;
+static _Atomic int64_t next_wake = NEVER;
+static bool is_running;
+
+static int64_t earlier(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+static int64_t cause_of_alarm(const struct thread *thread) {
+    int64_t deadline = thread->deadline;
+    if (thread->id <= 0)
+        return NEVER;
+    return thread->interrupted_at ? thread->interrupted_at : deadline ? deadline : NEVER;
+}
+
+static void send_signal(const struct thread *thread) {
+    siginfo_t info = {.si_signo = ARCH_DEADLINE_SIGNAL, .si_code = SI_QUEUE};
+    info.si_value.sival_ptr = &is_running;
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread->id, info.si_signo, &info);
+}
+
+bool watchdog_sent(const siginfo_t *info) {
+    return info->si_code == SI_QUEUE && info->si_value.sival_ptr == &is_running;
+}
+
+// Returns when to look at the thread again.
+static int64_t attend_to(struct thread *thread, int64_t now) {
+    int64_t cause = cause_of_alarm(thread);
+    if (cause != thread->alarms.cause) {
+        thread->alarms.cause = thread->alarms.next = cause;
+        thread->alarms.delay = FIRST_DELAY;
+    }
+    if (thread->alarms.next <= now) {
+        thread->is_alerted = true;
+        if (cause_of_alarm(thread) == cause) // or else it has left, and may not see the alert
+            send_signal(thread);
+        thread->alarms.next = now + thread->alarms.delay;
+        thread->alarms.delay *= 2;
+    }
+    // A new deadline that is later than next_wake does not wake us, so it must be seen then.
+    return thread->alarms.next;
+}
+
+static void *watch(void *unused) {
+    pthread_setname_np(pthread_self(), "lfi-watchdog");
+    pthread_mutex_lock(&threads_lock);
+    for (;;) {
+        int64_t now = nanoseconds_on(CLOCK_MONOTONIC);
+        if (next_wake <= now) {
+            next_wake = NEVER; // a thread that we look at too soon will then come for the lock
+            int64_t earliest = NEVER;
+            for (struct thread *thread = threads; thread; thread = thread->next)
+                earliest = earlier(earliest, attend_to(thread, now));
+            next_wake = earliest;
+        }
+        struct timespec until =
+            to_timespec(next_wake == NEVER ? now + IDLE_TIME_BEFORE_EXIT : next_wake);
+        if (pthread_cond_clockwait(&next_wake_moved, &threads_lock, CLOCK_MONOTONIC, &until) != 0 &&
+            next_wake == NEVER)
+            break;
+    }
+    is_running = false;
+    pthread_mutex_unlock(&threads_lock);
+    return unused;
+}
+
+// A `stack_size` of 0 is the default.
+static int start(size_t stack_size) {
+    pthread_attr_t attributes;
+    pthread_t thread;
+    sigset_t all;
+    sigfillset(&all);
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    if (stack_size)
+        pthread_attr_setstacksize(&attributes, stack_size);
+    int error = pthread_attr_setsigmask_np(&attributes, &all);
+    if (!error)
+        error = pthread_create(&thread, &attributes, watch, NULL);
+    pthread_attr_destroy(&attributes);
+    return error;
+}
+
+// With the lock held. Returns 0 or an errno.
+static int wake_by(int64_t time) {
+    if (!is_running) {
+        int error = start(WATCHDOG_STACK_SIZE);
+        if (error == EINVAL) // the host has more thread-local data than that
+            error = start(0);
+        if (error)
+            return error;
+        is_running = true;
+    }
+    if (time < next_wake) {
+        next_wake = time;
+        pthread_cond_signal(&next_wake_moved);
+    }
+    return 0;
+}
+
+lfi_error *watchdog_watch(struct thread *thread, int64_t deadline) {
+    thread->deadline = deadline;
+    if (!deadline || deadline >= next_wake)
+        return NULL;
+    pthread_mutex_lock(&threads_lock);
+    int error = wake_by(deadline);
+    pthread_mutex_unlock(&threads_lock);
+    errno = error;
+    return error ? error_from_errno(LFI_ERROR_HOST, "start the thread that watches deadlines")
+                 : NULL;
+}
+
+void watchdog_interrupt(const lfi_sandbox *sandbox) {
+    claim_barrier();
+    pthread_mutex_lock(&threads_lock);
+    for (struct thread *thread = threads; thread; thread = thread->next) {
+        if (thread == this_thread || !claim_is_held(sandbox, thread))
+            continue;
+        thread->is_alerted = true;
+        claim_barrier();
+        if (claim_is_held(sandbox, thread)) { // so it will see the alert when it lets go
+            thread->interrupted_at = nanoseconds_on(CLOCK_MONOTONIC);
+            wake_by(attend_to(thread, thread->interrupted_at)); // at worst there is no repeat
+        }
+    }
+    pthread_mutex_unlock(&threads_lock);
+}
+
+void watchdog_take_last_signal(struct thread *thread) {
+    pthread_mutex_lock(&threads_lock);
+    thread->is_alerted = false;
+    thread->interrupted_at = 0;
+    pthread_mutex_unlock(&threads_lock);
+    syscall(SYS_getpid); // a pending signal is delivered as any call returns
+}
+
+void watchdog_forget(void) {
+    next_wake_moved = (pthread_cond_t)PTHREAD_COND_INITIALIZER;
+    next_wake = NEVER;
+    is_running = false;
+}
