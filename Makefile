@@ -73,7 +73,9 @@ include toolchain-wrappers/wrappers.mk # defines LFI_TOOLCHAIN and BASELINE_TOOL
 include sysroot/sysroot.mk
 include runtime/runtime.mk
 include build-systems/build-systems.mk # defines build_system_files
+include bind/bind.mk # defines LFI_BIND
 include bench/bench.mk
+include examples/png/png.mk
 include install/install.mk
 include tests/tests.mk
 

@@ -1,6 +1,6 @@
 # `make lint`: formatters and linters for all the code, with warnings as errors.
 
-files_named = $(shell find .ci bench build-systems examples install rewriter runtime rust sysroot tests toolchain-wrappers \
+files_named = $(shell find .ci bench bind build-systems examples install rewriter runtime rust sysroot tests toolchain-wrappers \
 	verifier $(patsubst %,-name '%' -print -o,$(1)) -false)
 C_FILES = $(call files_named,*.c *.cpp *.h)
 VENV := $(BUILD)/venv/bin
@@ -17,7 +17,7 @@ define newline
 
 endef
 # $(call other_c_files,ARCH): those in its own directories, and for the host the portable ones too.
-OTHER_C_FILES = $(filter-out build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
+OTHER_C_FILES = $(filter-out $(BIND_C_FILES) build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
 files_in = $(foreach file,$(OTHER_C_FILES),$(if $(findstring /$(1)/,$(file)),$(file)))
 other_c_files = $(call files_in,$(call arch_directory,$(1))) $(if $(filter $(HOST_ARCH),$(1)), \
 	$(filter-out $(call files_in,x86_64) $(call files_in,arm64),$(OTHER_C_FILES)))

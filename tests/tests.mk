@@ -19,6 +19,7 @@ refresh-expected: | $(RUST_TOOLS)
 	REFRESH_EXPECTED=1 $(CARGO) test --quiet --package lfi-rewriter --test files samples_rewrite
 
 include tests/verifier/sweep/sweep.mk
+include tests/bind/bind.mk
 include tests/gcc/gcc.mk
 include rust/rust.mk
 include tests/embedding/embedding.mk

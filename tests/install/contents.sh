@@ -36,7 +36,7 @@ expect_equal "$(fish --no-config -c 'source lfi/share/fish/vendor_completions.d/
     complete --do-complete "lfi-run --me"')" $'--memory\tLimits accessible memory'
 
 # The docs, and so the pages and completions, have each option that a command lists.
-for name in lfi-run lfi-verify lfi-rewrite lfi-env; do
+for name in lfi-run lfi-verify lfi-rewrite lfi-env lfi-bind; do
     mandoc -Tascii -Owidth=1000 "lfi/share/man/man1/$name.1" | sed 's/.\x08//g' >page
     "lfi/bin/$name" --help | grep -oE '^ +(-., )?--?[a-z0-9-]+' | grep -oE -- '-[a-z0-9-]+' |
         grep -vE '^(-h|--help|--version)$' >options
