@@ -17,6 +17,16 @@ liblfi_sources = $(wildcard $(addprefix runtime/,*.c calls/*.c files/*.c library
 	$(call arch_directory,$(1))/*.[cS]))
 runtime_objects = $(patsubst runtime/%,$(BUILD)/runtime/$(1)/%.o,$(2))
 
+# $(call archive_liblfi,OBJECT) is the recipe for liblfi.a. All goes into that one object, whose other
+# symbols are local, so that none can clash with a host's.
+define archive_liblfi
+	@mkdir -p $(@D)
+	@ld.lld-19 --relocatable --force-group-allocation $(filter %.o %.a,$^) -o $(1)
+	@llvm-objcopy-19 --wildcard --keep-global-symbols=runtime/exports.txt \
+		--remove-section=.llvmbc --remove-section=.llvmcmd $(1)
+	@rm -f $@ && llvm-ar-19 rcs $@ $(1)
+endef
+
 # $(call runtime_rules,ARCH,LIBRARY,PROGRAM[,RUST_TRIPLE,CROSS_TOOLS])
 define runtime_rules
 -include $(patsubst %.o,%.d,$(call runtime_objects,$(1),$(call liblfi_sources,$(1)) $(LFI_RUN_SOURCES)))
@@ -31,15 +41,9 @@ $(BUILD)/runtime/$(1)/liblfi_backtrace.a: $(call rust_sources,runtime/backtrace 
 		| $(RUST_TOOLS) $(5)
 	$$(call cargo_product,lfi-backtrace,liblfi_backtrace.a,$(4))
 
-# All goes into one object whose other symbols are local, so that none can clash with a host's.
-$(2): object := $(BUILD)/runtime/$(1)/lfi.o
 $(2): $(call runtime_objects,$(1),$(call liblfi_sources,$(1))) \
 		$(BUILD)/runtime/$(1)/liblfi_backtrace.a runtime/exports.txt
-	@mkdir -p $$(@D)
-	@ld.lld-19 --relocatable --force-group-allocation $$(filter %.o %.a,$$^) -o $$(object)
-	@llvm-objcopy-19 --wildcard --keep-global-symbols=runtime/exports.txt \
-		--remove-section=.llvmbc --remove-section=.llvmcmd $$(object)
-	@rm -f $$@ && llvm-ar-19 rcs $$@ $$(object)
+	$$(call archive_liblfi,$(BUILD)/runtime/$(1)/lfi.o)
 
 # Its thread and its signal handlers may outlast every handle, so it is never unloaded.
 $(2:.a=.so): $(2)

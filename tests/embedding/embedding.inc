@@ -40,15 +40,21 @@ run_cases() {
         timeout --signal=KILL "${CASE_LIMIT-300}" "${emulator[@]}" "./$1" "$name" >verdict || status=$?
         # A guest that got out might exit with 0.
         [[ $status == 77 || ($status == 0 && $(tail -n 1 verdict) == passed) ]] || {
-            echo "^ status $status from: $1 $name"
+            echo "^ status $status from: ${USES:+USES=$USES }./$1 $name"
             failed+=("$name")
         }
     done
     ((${#failed[@]} == 0)) || fail "$1: ${failed[*]}"
 }
 
-# check_cases NAME [FLAG]...: builds the host, and runs its cases.
+# run_cases_both_ways NAME: with new sandboxes, and with ones that their thread has used much.
+run_cases_both_ways() {
+    run_cases "$1"
+    USES=1000 run_cases "$1"
+}
+
+# check_cases NAME [FLAG]...: builds the host, and runs its cases both ways.
 check_cases() {
     cases_host "$@"
-    run_cases "$1"
+    run_cases_both_ways "$1"
 }

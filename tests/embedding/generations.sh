@@ -4,4 +4,5 @@
 source "$(dirname "$0")/embedding.inc"
 servant
 emulated && export GENERATIONS=${GENERATIONS-400}
-check_cases generations -O1
+cases_host generations -O1
+run_cases generations

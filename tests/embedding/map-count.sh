@@ -4,4 +4,5 @@
 source "$(dirname "$0")/embedding.inc"
 emulated && skip "the emulator would run out too"
 servant
-check_cases map_count
+cases_host map_count
+run_cases map_count

@@ -5,4 +5,5 @@ source "$(dirname "$0")/embedding.inc"
 servant
 guest tool
 echo text >file
-check_cases resources
+cases_host resources
+run_cases resources

@@ -9,11 +9,12 @@ symbols() { llvm-nm-19 --defined-only --extern-only --just-symbol-name "$@" | se
 expect_equal "$(symbols --dynamic "${liblfi%.a}.so")" "$(symbols "$liblfi")"
 
 liblfi=${liblfi%.a}.so
-check_cases signals -Wl,-rpath,"$(dirname "$liblfi")"
+cases_host signals -Wl,-rpath,"$(dirname "$liblfi")"
+run_cases signals
 llvm-readelf-19 --needed-libs signals >needed
 expect_text needed liblfi.so
 
 host_cc -I"$root/build/include" "$embedding/hosts/late_loader.c" -o late_loader
 expect_status 0 run_native ./late_loader "$liblfi"
 expect_text stdout sigaction
-expect_text stdout dlopen
+expect_text stdout LD_PRELOAD

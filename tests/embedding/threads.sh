@@ -3,4 +3,5 @@
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
 servant
-check_cases threads
+cases_host threads
+run_cases threads

@@ -12,4 +12,4 @@ run_native ./many
 
 exported=$(llvm-nm-19 --defined-only --extern-only --just-symbol-name "$liblfi")
 expect_equal "$(grep '^lfi_' <<<"$exported" | sort)" \
-    "$(grep -o '\blfi_[a-z_]*(' "$root/build/include/lfi.h" | tr -d '(' | sort)"
+    "$(sed -n '/^static\|^typedef/!s/^[a-z].*\b\(lfi_[a-z_]*\)(.*/\1/p' "$root/build/include/lfi.h" | sort)"

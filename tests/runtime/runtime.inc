@@ -9,7 +9,7 @@ umask 002 # as guests/calls.c expects
 if [[ ${SANITIZER-} ]]; then
     liblfi=$root/build/sanitizers/$SANITIZER/liblfi.a
     read -ra flags <"${liblfi%/*}/flags"
-    host_flags+=("${flags[@]}")
+    host_flags+=("${flags[@]}" -g -fno-sanitize=null) # some fault on purpose
 fi
 
 # guest NAME [FLAG]...: builds guests/NAME.c as ./NAME

@@ -71,12 +71,19 @@ void free_module_and_engine(void) {
     engine = NULL;
 }
 
+// The runtime takes other paths once one thread has used a sandbox many times.
+static lfi_sandbox *broken_in(lfi_sandbox *sandbox) {
+    for (long i = setting("USES", 0); i > 0; i--)
+        load_word(sandbox, TEXT);
+    return sandbox;
+}
+
 lfi_sandbox *fresh(void) {
     if (!module)
         use_module("servant.lfi");
     lfi_sandbox *sandbox;
     OK(lfi_sandbox_new(module, &sandbox));
-    return sandbox;
+    return broken_in(sandbox);
 }
 
 lfi_snapshot *snapshot_of(lfi_sandbox *sandbox) {
@@ -88,7 +95,7 @@ lfi_snapshot *snapshot_of(lfi_sandbox *sandbox) {
 lfi_sandbox *instance_of(lfi_snapshot *snapshot) {
     lfi_sandbox *sandbox;
     OK(lfi_sandbox_from_snapshot(snapshot, &sandbox));
-    return sandbox;
+    return broken_in(sandbox);
 }
 
 lfi_function function_named(const char *name, const char *signature) {

@@ -292,6 +292,17 @@ static void fault_if_forbidden(struct tenant *tenant, long index) {
     }
 }
 
+// More than the runtime will keep track of. It lies outside the model.
+static void write_ballast(struct tenant *tenant) {
+    const long ballast = AREA + 16 * MIB, size = 80 * MIB;
+    void *borrowed;
+    REFUSED(lfi_sandbox_borrow(tenant->sandbox, AT(ballast), 1, LFI_READ_ONLY, &borrowed), POINTER);
+    map_at(tenant->sandbox, ballast, size, RW);
+    OK(lfi_sandbox_borrow(tenant->sandbox, AT(ballast), size, LFI_READ_WRITE, &borrowed));
+    for (char *byte = borrowed; byte < (char *)borrowed + size; byte += 8 * MIB)
+        EQUAL((*byte)++, 0);
+}
+
 enum season { STEADY, DRIFTING, SCATTERED, BULKY, REMAPPING, SEASONS };
 
 // The small regions are chosen as often as the large.
@@ -333,6 +344,9 @@ static void add_origin(lfi_snapshot *snapshot, const struct model *model) {
     struct origin *origin = &origins[origin_count++];
     origin->snapshot = snapshot;
     origin->model = *model;
+    // No frame lives in this part of the stack, so a snapshot leaves it out.
+    for (long i = 0; i < regions[STACK].count; i++)
+        memset(origin->model.pages[regions[STACK].first + i].cells, 0, sizeof(long[CELLS]));
     EACH(reference, origin->references)
         CALL(*reference = create(origin), add, 0, 0);
 }
@@ -405,6 +419,8 @@ static void live_through(long generations) {
             add_origin(snapshot_of(tenant->sandbox), &tenant->model);
             change(tenant, season);
         }
+        if (below(150) == 0)
+            write_ballast(tenant);
         if (below(4) == 0)
             fault_if_forbidden(tenant, any_page());
         EACH(each, tenants)

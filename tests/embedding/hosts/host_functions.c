@@ -216,6 +216,7 @@ static void make_ring(int size, lfi_host_function *bottom) {
     depth_reached = 0;
     for (int i = 0; i < size; i++) {
         lfi_sandbox *sandbox = fresh();
+        CALL(sandbox, add, 0, 0); // a first call takes a path of its own
         ring[i] =
             (struct member){sandbox, callback(sandbox, descend, &ring[i]), &ring[(i + 1) % size]};
     }

@@ -62,15 +62,9 @@ CASE(at_entry) {
     }
     choose_values(sandbox);
     OK(call(sandbox, "spoil", 0, false));
-    // The runtime takes another path after many calls.
-    for (int round = 0; round < 2; round++) {
-        OK(call(sandbox, "nothing", 0x700, true));
-        let_rival_spoil(NULL);
-        OK(call(sandbox, "nothing", 0x700, true));
-        lfi_function nothing = function_named("nothing", "v()");
-        for (int i = 0; i < 5000; i++)
-            OK(lfi_sandbox_call(sandbox, nothing, NULL, 0, NULL));
-    }
+    OK(call(sandbox, "nothing", 0x700, true));
+    let_rival_spoil(NULL);
+    OK(call(sandbox, "nothing", 0x700, true));
     tear_down(sandbox);
 }
 
@@ -106,6 +100,7 @@ CASE(around_a_host_function) {
     void (*const actions[])(lfi_sandbox *) = {NULL, let_rival_spoil, enter_again, enter_another};
     EACH(action, actions) {
         OK(lfi_sandbox_reset(sandbox));
+        CALL(sandbox, nothing);
         choose_values(sandbox);
         in_host_function = *action;
         OK(call(sandbox, "spoil", CALLS_HOST, false));
@@ -121,7 +116,7 @@ CASE(however_it_ends) {
         if ((how & THEN_TRAPS) && (how & THEN_SPINS))
             continue;
         OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS, 0));
-        OK(lfi_sandbox_start(sandbox, NULL, NULL));
+        CALL(sandbox, nothing);
         OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS,
                                  how & THEN_SPINS ? 2 * MILLISECOND : 0));
         choose_values(sandbox);

@@ -252,14 +252,15 @@ CASE(what_a_reset_keeps) {
         OK(lfi_sandbox_set_directory(sandbox, "/data"));
         OK(lfi_sandbox_set_umask(sandbox, 027));
         OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MEMORY, 256 * MIB));
-        OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_DESCRIPTORS, 1));
+        OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_DESCRIPTORS, 3));
         lfi_sandbox_set_data(sandbox, each);
         for (int i = 0; i < REQUESTS; i++) {
             OK(lfi_sandbox_reset(sandbox));
             CHECK(lfi_sandbox_data(sandbox) == each);
             EQUAL(SYSTEM(sandbox, umask, 0), 027);
-            EQUAL(SYSTEM(sandbox, openat, AT_FDCWD, PATH("file"), O_RDONLY), 0);
-            EQUAL(SYSTEM(sandbox, openat, AT_FDCWD, PATH("file"), O_RDONLY), -EMFILE);
+            for (int count = 0; count <= 3; count++)
+                EQUAL(SYSTEM(sandbox, openat, AT_FDCWD, PATH("file"), O_RDONLY),
+                      count < 3 ? count : -EMFILE);
             EQUAL(SYSTEM(sandbox, mmap, 0, 256 * MIB, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1),
                   -ENOMEM);
             EQUAL(SYSTEM(sandbox, chdir, PATH("inner")), 0);

@@ -234,13 +234,16 @@ static void *interrupt_at_random(void *rounds) {
 }
 
 // `attempt` returns only with an error.
-static void interrupt_each(long rounds, lfi_error *(*attempt)(lfi_sandbox *, long round)) {
+static void interrupt_each(long rounds, bool is_library,
+                           lfi_error *(*attempt)(lfi_sandbox *, long round)) {
     CHECK(sem_init(&go, 0, 0) == 0 && sem_init(&done, 0, 0) == 0);
     SANDBOX original = fresh();
     SNAPSHOT snapshot = snapshot_of(original);
     SANDBOX sandbox = shared = instance_of(snapshot);
     pthread_t thread = start_thread(interrupt_at_random, (void *)rounds);
     for (long round = 0; round < rounds; round++) {
+        if (is_library && round / ENDLESS_WAYS % 2) // a first call takes a path of its own
+            CALL(sandbox, add, 0, 0);
         sem_post(&go);
         REFUSED(attempt(sandbox, round), INTERRUPTED);
         sleep_undisturbed(20000);
@@ -255,7 +258,7 @@ static lfi_error *never_return_somehow(lfi_sandbox *sandbox, long round) {
 }
 
 CASE(interrupts_at_random_moments) {
-    interrupt_each(setting("ROUNDS", 600), never_return_somehow);
+    interrupt_each(setting("ROUNDS", 600), true, never_return_somehow);
 }
 
 static lfi_error *call_and_poll(lfi_sandbox *sandbox, long round) {
@@ -268,7 +271,7 @@ static lfi_error *call_and_poll(lfi_sandbox *sandbox, long round) {
 }
 
 CASE(an_interrupt_leaves_no_signal_behind) {
-    interrupt_each(setting("ROUNDS", 600), call_and_poll);
+    interrupt_each(setting("ROUNDS", 600), true, call_and_poll);
 }
 
 static lfi_error *run_endless_program(lfi_sandbox *sandbox, long round) {
@@ -279,7 +282,7 @@ static lfi_error *run_endless_program(lfi_sandbox *sandbox, long round) {
 
 CASE(interrupts_stop_programs) {
     use_module("tool");
-    interrupt_each(60, run_endless_program);
+    interrupt_each(60, false, run_endless_program);
 }
 
 static atomic_bool is_over;

@@ -2,6 +2,7 @@
 # general registers and %xmm0-15, and so the runtime's path. hosts/puppet.h describes its exports.
 .set X87, 1; .set MMX, 2; .set MXCSR, 4; .set DIRECTION, 8
 .set YMM, 16; .set ZMM, 32; .set HIGH_XMM, 64; .set MASKS, 128
+.set X87_MODES, 256; .set X87_RAW, 512 # each goes with X87
 .set MAP, 0x10000
 .set RETURN, 0x10000; .set HOST, 0x20000
 
@@ -59,18 +60,24 @@
     movq %rax, %fs:\word
 .endm
 
-# Changes only %rax and %rsi.
+# Changes only %rax, and the x87 status word.
 .macro dump at
     each_register store, \at
     each_word store_word, \at
     movq %fs:16, %rsi
     store %rsi, \at+WORDS_AT+40
+    load %rsi, \at+48
     .if STATE & MXCSR
     stmxcsr \at+MXCSR_AT(%rip)
     .endif
-    .if STATE & X87
+    .if STATE & X87_RAW
     fnsave \at+X87_AT(%rip)
     frstor \at+X87_AT(%rip)
+    .elseif STATE & X87
+    fnstcw \at+X87_AT(%rip)
+    .irp n, 0,1,2,3,4,5,6,7
+    fstpt \at+X87_AT+28+10*\n(%rip)
+    .endr
     .endif
 .endm
 
@@ -137,8 +144,11 @@ spoil:
     .if STATE & MXCSR
     ldmxcsr awkward_mxcsr(%rip)
     .endif
-    .if STATE & X87                 # a full stack, and an unmasked division by zero pending
+    .if STATE & X87_MODES           # the division's exception will be pending
+    fnclex
     fldcw awkward_x87(%rip)
+    .endif
+    .if STATE & X87                 # a full stack, and a division by zero
     .rept 6
     fldl wanted(%rip)
     .endr

@@ -5,7 +5,7 @@
 #include <xmmintrin.h>
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12 };
-enum { X87 = 1, MXCSR = 4 };
+enum { X87 = 1, MXCSR = 4, X87_MODES = 256, X87_RAW = 512 };
 enum { DIRECTION_FLAG = 1 << 10, MXCSR_FLAGS = 0x3f, HOST_MXCSR = 0x5f80, HOST_X87 = 0xb7f };
 enum { AWKWARD_MXCSR = 0xe040, AWKWARD_X87 = 0xc7b };
 
@@ -15,7 +15,10 @@ struct registers {
     uint64_t masks[8], mmx[8], mxcsr;
     struct {
         uint32_t control, status, tags, instruction, opcode, operand, selector;
-        uint8_t stack[80];
+        struct __attribute__((packed)) {
+            uint64_t digits;
+            uint16_t exponent;
+        } stack[8];
     } x87;
     _Alignas(512) uint64_t vectors[32][8];
 };
@@ -59,8 +62,14 @@ static void check_beyond_general(lfi_sandbox *sandbox, const struct registers *s
         EQUAL(seen->masks[i], 0);
         EQUAL(seen->mmx[i], 0);
     }
-    EACH(byte, seen->x87.stack)
-        EQUAL(*byte, 0);
+    // Arithmetic finds a NaN in an empty register, and MMX sets every bit of the exponent.
+    long state = load_word(sandbox, address_of("state"));
+    EACH(value, seen->x87.stack) {
+        EQUAL(value->digits, (state & (X87 | X87_RAW)) == X87 ? 3UL << 62 : 0);
+        CHECK(value->exponent == 0 || value->exponent == 0xffff);
+    }
+    EQUAL((uint16_t)seen->x87.tags, state & X87_RAW ? 0xffff : 0);
+    EQUAL((uint16_t)seen->x87.status, 0);
     CHECK(!seen->x87.instruction || is_text(sandbox, seen->x87.instruction));
     CHECK(!seen->x87.operand || seen->x87.operand - TEXT < 0x40000);
     EQUAL(seen->address_word >> 32, (uint64_t)slot_base(sandbox) >> 32);
@@ -88,11 +97,9 @@ void check_entry(lfi_sandbox *sandbox, lfi_function function, long argument, boo
 
     long state = load_word(sandbox, address_of("state"));
     if (state & MXCSR)
-        EQUAL(seen.mxcsr & ~MXCSR_FLAGS, HOST_MXCSR);
-    if (state & X87) {
+        EQUAL(seen.mxcsr, HOST_MXCSR);
+    if (state & X87)
         EQUAL((uint16_t)seen.x87.control, HOST_X87);
-        EQUAL((uint16_t)seen.x87.tags, 0xffff);
-    }
 }
 
 void check_after_host(lfi_sandbox *sandbox, long result) {
@@ -113,5 +120,5 @@ void check_after_host(lfi_sandbox *sandbox, long result) {
     if (state & MXCSR)
         EQUAL(seen.mxcsr & ~MXCSR_FLAGS, AWKWARD_MXCSR);
     if (state & X87)
-        EQUAL((uint16_t)seen.x87.control, AWKWARD_X87);
+        EQUAL((uint16_t)seen.x87.control, state & X87_MODES ? AWKWARD_X87 : HOST_X87);
 }

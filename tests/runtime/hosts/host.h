@@ -38,6 +38,10 @@ static inline int run(lfi_sandbox *sandbox, const char *const *arguments) {
     return status;
 }
 
+static inline bool is_sanitized(void) {
+    return __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+}
+
 // By this name even an emulator shows the kernel's own list.
 static inline int count_mappings(void) {
     FILE *maps = fopen("/proc/thread-self/maps", "r");

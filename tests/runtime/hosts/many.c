@@ -146,7 +146,8 @@ static void slots_keep_away_from_libraries(void) {
 }
 
 int main(void) {
-    slots_keep_away_from_libraries();
+    if (!is_sanitized()) // whose shadow memory is in the way
+        slots_keep_away_from_libraries();
     int descriptors = count_descriptors();
     lfi_engine *engine;
     OK(lfi_engine_new(&engine));
