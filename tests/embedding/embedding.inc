@@ -4,6 +4,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../runtime/runtime.inc"
 embedding=$root/tests/embedding
 ulimit -c 0
+if emulated; then export EMULATED=1; fi
 
 # library NAME [FLAG]...: builds guests/NAME.c as ./NAME.lfi
 library() {

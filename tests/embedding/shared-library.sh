@@ -2,6 +2,7 @@
 # liblfi.so works as the archive does when it is linked. Loaded later, it refuses what is unsafe.
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
+[[ -z ${SANITIZER-} ]] || skip "only the archive is built with sanitizers"
 servant
 guest tool
 
@@ -9,6 +10,7 @@ symbols() { llvm-nm-19 --defined-only --extern-only --just-symbol-name "$@" | se
 expect_equal "$(symbols --dynamic "${liblfi%.a}.so")" "$(symbols "$liblfi")"
 
 liblfi=${liblfi%.a}.so
+host_flags+=("-Wl,--disable-new-dtags") # so that the search path serves liblfi.so too
 cases_host signals -Wl,-rpath,"$(dirname "$liblfi")"
 run_cases signals
 llvm-readelf-19 --needed-libs signals >needed

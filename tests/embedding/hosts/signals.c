@@ -7,6 +7,16 @@
 
 enum { TICKS_WANTED = 5, HANDLED = 42 };
 
+#ifdef __x86_64__
+#define DEADLINE_SIGNAL (SIGRTMAX - 3)
+#define TRAP_SIGNAL SIGILL
+#define INTERRUPTED_PC gregs[REG_RIP]
+#else
+#define DEADLINE_SIGNAL (SIGRTMAX - 8)
+#define TRAP_SIGNAL SIGTRAP
+#define INTERRUPTED_PC pc
+#endif
+
 // Handlers that interrupt a guest
 
 static char *watched_slot;
@@ -17,12 +27,7 @@ static bool is_in_slot(uintptr_t address) {
 }
 
 static void tick(UNUSED int number, UNUSED siginfo_t *info, void *context) {
-    mcontext_t *interrupted = &((ucontext_t *)context)->uc_mcontext;
-#ifdef __x86_64__
-    bool was_in_guest = is_in_slot(interrupted->gregs[REG_RIP]);
-#else
-    bool was_in_guest = is_in_slot(interrupted->pc);
-#endif
+    bool was_in_guest = is_in_slot(((ucontext_t *)context)->uc_mcontext.INTERRUPTED_PC);
     CHECK(!is_in_slot((uintptr_t)__builtin_frame_address(0)));
     CHECK(!was_in_guest || fegetround() != FE_TOWARDZERO);
     ticks_in_guest += was_in_guest;
@@ -74,7 +79,7 @@ CASE(a_handler_from_a_callback) {
 }
 
 CASE(sent_signals_are_not_traps) {
-    const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGRTMAX - 3, SIGRTMAX - 8};
+    const int numbers[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, DEADLINE_SIGNAL};
     EACH(number, numbers) {
         SUCCEEDS(sigaction(*number, &ticking, NULL));
         tick_in_guest(*number, false);
@@ -269,12 +274,6 @@ HOST_FUNCTION(faults) {
     *bad_address = 1;
     return NULL;
 }
-
-#ifdef __x86_64__
-enum { TRAP_SIGNAL = SIGILL };
-#else
-enum { TRAP_SIGNAL = SIGTRAP };
-#endif
 
 static void fault_in_callback(void) {
     struct sigaction action = {.sa_sigaction = exit_if_expected, .sa_flags = SA_SIGINFO};

@@ -109,7 +109,7 @@ CASE(nothing_grows) {
                 cycles / ROUNDS * WARM_UP_ROUNDS, each->now, cycles);
     }
     // A sanitizer or an emulator has memory of its own, which grows.
-    for (size_t i = 0; i < (getenv("MEMORY_IS_SHARED") ? 1 : COUNT(measures)); i++)
+    for (size_t i = 0; i < (is_sanitized() || getenv("EMULATED") ? 1 : COUNT(measures)); i++)
         check_at(measures[i].now <= measures[i].warm + measures[i].slack, __LINE__,
                  measures[i].name);
     lfi_snapshot_free(snapshot);

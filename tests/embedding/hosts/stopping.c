@@ -144,6 +144,8 @@ static void time_out(void) {
 }
 
 CASE(deadlines_after_fork) {
+    if (getenv("EMULATED"))
+        skip_case("QEMU aborts if the child of a process with threads starts one");
     SANDBOX sandbox = shared = with_deadline(MILLISECOND);
     time_out();
     EQUAL(status_of(time_out), 0);
