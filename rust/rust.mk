@@ -6,3 +6,14 @@ LFI_CRATE := $(BUILD)/lib/liblfi.a $(BUILD)/lib/pkgconfig/lfi.pc $(BUILD)/includ
 lint-rust: $(LFI_CRATE)
 # The tests compile their own guests.
 test-rust: $(LFI_CRATE) $(LFI_TOOLCHAIN)
+
+ifdef CROSS_FILES
+CROSS_LINK_FLAGS := --target=aarch64-linux-gnu -fuse-ld=lld -Wl,-rpath,/usr/aarch64-linux-gnu/lib \
+	-Wl,--dynamic-linker=/usr/aarch64-linux-gnu/lib/ld-linux-aarch64.so.1
+
+.PHONY: test-rust-arm64
+test-rust-arm64: $(LFI_CRATE) $(CROSS_FILES)/liblfi.a $(call lfi_toolchain,aarch64) $(QEMU)
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER='$(abspath $(QEMU)) -L /' \
+	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS+=' -Clinker=$(CLANG) $(CROSS_LINK_FLAGS:%=-Clink-arg=%)' \
+		$(CARGO) test --quiet --package lfi --tests --target=$(CROSS_TRIPLE)
+endif

@@ -1,7 +1,5 @@
 //! Callbacks, and how long each closure lives: for as long as any guest could call it.
-//! They are kept by address, and liblfi never gives two live callbacks the same one.
 
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::Arc;
 
@@ -10,27 +8,22 @@ use crate::host_function::{CALLBACK, Closure, Erased};
 use crate::strings::to_c;
 use crate::{Guest, GuestPtr, HostFunction, HostResult, Parameters, Result, Value, sys};
 
-/// The closures that a sandbox gets from its module or snapshot, and has again after a reset.
-#[derive(Clone, Default)]
-pub(crate) struct Inherited {
-    _imports: Arc<[Closure]>,
-    callbacks: BTreeMap<GuestPtr, Closure>,
-}
+/// Not a map: a hostile library can give two callbacks one address. Freeing it frees both.
+type List = Vec<(GuestPtr, Closure)>;
 
-impl Inherited {
-    pub(crate) fn from_imports(imports: Arc<[Closure]>) -> Arc<Self> {
-        Arc::new(Self {
-            _imports: imports,
-            callbacks: BTreeMap::new(),
-        })
-    }
+/// The closures that a sandbox gets from its module or snapshot, and has again after a reset.
+#[derive(Default)]
+pub(crate) struct Inherited {
+    pub(crate) imports: Arc<[Closure]>,
+    pub(crate) callbacks: List,
 }
 
 /// All the closures of one sandbox.
 pub(crate) struct Callbacks {
     inherited: Arc<Inherited>,
-    own: BTreeMap<GuestPtr, Closure>,
-    /// The addresses of those in progress. A panic leaves too many, which is safe, until a reset.
+    /// Those in use, once they differ from the inherited ones.
+    changed: Option<List>,
+    /// The host addresses of those in progress. A panic leaves too many, until a reset.
     running: Vec<usize>,
     /// Those that were freed while they were in progress.
     freed: Vec<Closure>,
@@ -41,22 +34,28 @@ impl Callbacks {
     pub(crate) fn new(inherited: Arc<Inherited>) -> Self {
         Self {
             inherited,
-            own: BTreeMap::new(),
+            changed: None,
             running: Vec::new(),
             freed: Vec::new(),
         }
     }
 
-    pub(crate) fn for_snapshot(&self) -> Arc<Inherited> {
-        let mut all = Inherited::clone(&self.inherited);
-        all.callbacks.extend(self.own.clone());
-        Arc::new(all)
+    fn in_use(&mut self) -> &mut List {
+        let inherited = || self.inherited.callbacks.clone();
+        self.changed.get_or_insert_with(inherited)
+    }
+
+    pub(crate) fn for_snapshot(&mut self) -> Arc<Inherited> {
+        Arc::new(Inherited {
+            imports: self.inherited.imports.clone(),
+            callbacks: self.in_use().clone(),
+        })
     }
 
     #[inline]
     pub(crate) fn reset(&mut self) {
+        self.changed = None;
         self.running.clear();
-        self.own.clear();
         self.freed.clear();
     }
 
@@ -73,9 +72,10 @@ impl Callbacks {
         }
     }
 
-    /// For a closure that liblfi will not call again.
-    fn release(&mut self, closure: Option<Closure>) {
-        self.freed.extend(closure);
+    fn free(&mut self, callback: GuestPtr) {
+        let list = self.in_use();
+        let freed = Vec::from_iter(list.extract_if(.., |(address, _)| *address == callback));
+        self.freed.extend(freed.into_iter().map(|(_, it)| it));
         self.drop_finished();
     }
 
@@ -115,8 +115,7 @@ impl<T: 'static> Guest<T> {
             })
         }?;
         let callbacks = &mut self.state().callbacks;
-        let replaced = callbacks.own.insert(callback, function.closure);
-        callbacks.release(replaced);
+        callbacks.in_use().push((callback, function.closure));
         Ok(callback)
     }
 
@@ -125,9 +124,7 @@ impl<T: 'static> Guest<T> {
     pub fn free_callback(&mut self, callback: GuestPtr) -> Result<()> {
         // SAFETY: liblfi checks the address.
         unsafe { check(sys::lfi_sandbox_free_callback(self.raw(), callback)) }?;
-        let callbacks = &mut self.state().callbacks;
-        let freed = callbacks.own.remove(&callback);
-        callbacks.release(freed);
+        self.state().callbacks.free(callback);
         Ok(())
     }
 }

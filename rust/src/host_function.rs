@@ -45,6 +45,10 @@ impl<R: Return> HostResult for Result<R> {
 /// Sandboxes on many threads may share it, and a nested call may enter it again, so it is `Fn`,
 /// `Send` and `Sync`. What changes belongs in [`Guest::data_mut`]. If it panics, the guest is
 /// stopped, and the panic goes on from the call into the guest.
+#[diagnostic::on_unimplemented(
+    message = "this is not a host function for a sandbox that holds `{T}`",
+    note = "it takes `&mut Guest<{T}>` and then up to 16 scalars, each with its type written out"
+)]
 pub trait HostFunction<T, P, R>: Send + Sync + 'static {
     /// Calls it with its arguments in a tuple.
     fn call(&self, guest: &mut Guest<T>, arguments: P) -> R;

@@ -65,10 +65,13 @@ impl<T> Module<T> {
             });
             strings.push((name, signature));
         }
-        // SAFETY: it succeeds only while there is no sandbox, and each later one keeps the closures.
+        // SAFETY: it succeeds only once, and each sandbox that can call the closures keeps them.
         unsafe { check(sys::lfi_module_link(self.raw, table.as_ptr(), table.len())) }?;
         let functions = imports.functions.values();
-        self.closures = Inherited::from_imports(functions.map(|f| f.closure.clone()).collect());
+        self.closures = Arc::new(Inherited {
+            imports: functions.map(|function| function.closure.clone()).collect(),
+            callbacks: Vec::new(),
+        });
         Ok(self)
     }
 
