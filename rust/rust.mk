@@ -17,3 +17,5 @@ test-rust-arm64: $(LFI_CRATE) $(CROSS_FILES)/liblfi.a $(call lfi_toolchain,aarch
 	CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUSTFLAGS+=' -Clinker=$(CLANG) $(CROSS_LINK_FLAGS:%=-Clink-arg=%)' \
 		$(CARGO) test --quiet --package lfi --tests --target=$(CROSS_TRIPLE)
 endif
+
+include examples/http/http.mk
