@@ -83,7 +83,7 @@ static inline lfi_ptr lfi_box_allocate(lfi_box *box, const void *bytes, size_t s
 static inline lfi_ptr lfi_box_allocate_array(lfi_box *box, size_t count, size_t each) {
     size_t size = 0;
     if (__builtin_mul_overflow(count, each, &size))
-        size = SIZE_MAX; // which no guest has
+        size = PTRDIFF_MAX; // which no guest has
     lfi_ptr block = lfi_box_allocate(box, NULL, size);
     void *bytes = NULL;
     if (!box->error && size)
@@ -229,12 +229,13 @@ static inline lfi_value lfi_bind_call_variadic(lfi_box *box, const lfi_function 
                                                size_t count) {
     lfi_value arguments[LFI_MAX_ARGUMENTS] = {{0}};
     char signature[LFI_MAX_ARGUMENTS + sizeof "v()"];
-    if (count > LFI_MAX_ARGUMENTS - named_count)
-        lfi_bind_fail(box, name, "too many arguments");
-    else if (strspn(letters, "ilpd") != count || letters[count])
-        lfi_bind_fail(box, name, "each further argument needs one of the letters i, l, p and d");
-    if (box->error)
+    if (count > LFI_MAX_ARGUMENTS - named_count || strspn(letters, "ilpd") != count ||
+        letters[count]) {
+        lfi_bind_fail(box, name,
+                      "each further argument needs one of the letters i, l, p and d, and a call "
+                      "has at most 48");
         return arguments[0];
+    }
     for (size_t i = 0; i < named_count + count; i++)
         arguments[i] = i < named_count ? named[i] : rest[i - named_count];
     memcpy(signature, named_signature, named_count + 2);

@@ -43,8 +43,11 @@ static void variadics(lfi_box *box) {
     expect_error(box, LFI_ERROR_CUSTOM, "sum: each further argument");
     box_sum(box, kinds, "idlp", rest, 3);
     expect_error(box, LFI_ERROR_CUSTOM, "sum: each further argument");
-    box_sum(box, kinds, "idlp", rest, LFI_MAX_ARGUMENTS);
-    expect_error(box, LFI_ERROR_CUSTOM, "sum: too many");
+    char letters[LFI_MAX_ARGUMENTS + 1] = "";
+    memset(letters, 'i', LFI_MAX_ARGUMENTS);
+    assert(box_sum(box, lfi_box_string(box, "i"), letters + 1, rest, LFI_MAX_ARGUMENTS - 1) == -1);
+    box_sum(box, kinds, letters, rest, LFI_MAX_ARGUMENTS);
+    expect_error(box, LFI_ERROR_CUSTOM, "at most 48");
 }
 
 static void pointers(lfi_box *box) {
