@@ -6,17 +6,20 @@ DIST := $(BUILD)/dist/$(DIST_NAME).tar.gz
 LICENCES := $(BUILD)/share/doc/lfi/licences
 INSTALLER := python3 -B -m install.main
 
-# $(call pkg_config_rule,LIBRARY_DIRECTORY,WAY_TO_PREFIX)
+# What each of pkg-config's packages links. `-Wl,` would split a path at its commas.
+LIBS.lfi := -l:liblfi.a -lm
+LIBS.lfi-shared := -Xlinker -rpath=$${libdir} -llfi
+
+# $(call pkg_config_rule,GOAL,LIBRARY_DIRECTORY,WAY_TO_PREFIX)
 define pkg_config_rule
-$(1)/pkgconfig/lfi.pc: install/lfi.pc.in Cargo.toml
+$(1): $(2)/pkgconfig/lfi.pc $(2)/pkgconfig/lfi-shared.pc
+$(2)/pkgconfig/%.pc: install/lfi.pc.in install/install.mk Cargo.toml
 	@mkdir -p $$(@D)
-	@sed 's|@TO_PREFIX@|$(2)|; s|@VERSION@|$(LFI_VERSION)|' $$< >$$@
+	@sed 's|@NAME@|$$*|; s|@TO_PREFIX@|$(3)|; s|@VERSION@|$(LFI_VERSION)|; s|@LIBS@|$$(LIBS.$$*)|' $$< >$$@
 endef
-$(eval $(call pkg_config_rule,$(BUILD)/lib,../..))
-all: $(BUILD)/lib/pkgconfig/lfi.pc
+$(eval $(call pkg_config_rule,all,$(BUILD)/lib,../..))
 ifdef CROSS_FILES
-$(eval $(call pkg_config_rule,$(CROSS_FILES),../../../..))
-arm64: $(CROSS_FILES)/pkgconfig/lfi.pc
+$(eval $(call pkg_config_rule,arm64,$(CROSS_FILES),../../../..))
 endif
 
 $(LICENCES)/.gathered: install/licences.py Cargo.lock $(MUSL)/.fetched $(MIMALLOC)/.fetched \

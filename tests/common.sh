@@ -18,7 +18,8 @@ liblfi=$root/build/lib/liblfi.a
 if [[ $arch != "$host_arch" ]]; then
     PATH=$root/tests/bin:$PATH
     emulator=("$root/build/lib/lfi/$arch/qemu" -L /)
-    host_flags+=("--target=$arch-linux-gnu" "-Wl,-rpath,/usr/$arch-linux-gnu/lib"
+    # The old kind of path also serves for the libraries that liblfi.so needs.
+    host_flags+=("--target=$arch-linux-gnu" "-Wl,--disable-new-dtags,-rpath,/usr/$arch-linux-gnu/lib"
         "-Wl,--dynamic-linker=/usr/$arch-linux-gnu/lib/ld-linux-$arch.so.1")
     liblfi=$root/build/lib/lfi/$arch/liblfi.a
 fi

@@ -23,9 +23,15 @@ int main(int count, char **arguments) {
 }
 END
 libraries=$prefix/lib$(! emulated || echo "/lfi/$arch")
-# pkg-config escapes spaces for a shell to read, as make's would.
-eval "host_cc host.c -o host $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs lfi)"
-expect_equal "$(run_native ./host hello)" 'C++'
+for package in lfi:0 lfi-shared:1; do
+    # pkg-config escapes spaces for a shell to read, as make's would.
+    eval "host_cc host.c -o host $(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs "${package%:*}")"
+    expect_equal "$(run_native ./host hello)" 'C++'
+    expect_equal "$(llvm-readelf-19 --dynamic host | grep -c 'NEEDED.*\[liblfi.so.0]')" "${package#*:}"
+done
+
+echo 'LFI_IMPORT int host(void); int guest(void) { return host(); }' >library.c
+"links/$arch-lfi-clang" -flfi-library -include lfi_guest.h library.c -o library.lfi
 
 links/lfi-run --gdb -nx -batch -ex 'break main' -ex run hello >stdout
 expect_text stdout 'Breakpoint 1, '

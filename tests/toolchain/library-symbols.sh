@@ -54,6 +54,8 @@ links 'free malloc marked' used -fvisibility=hidden -ffunction-sections own.c ta
     -Wl,--no-gc-sections,--dependency-file=rule,-Map=map
 expect_text map only_in_dead_code
 ! grep -F stubs rule || fail "the dependencies name a temporary file"
+expect_status 0 lfi-clang -flfi-library 'lib parts.a' -o x.lfi
+expect_text stderr 'warning: the library exports only malloc and free'
 
 refuses 'undefined symbol: flagged' -flfi-library spare.o
 expect_text stderr LFI_IMPORT

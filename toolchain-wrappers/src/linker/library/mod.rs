@@ -77,6 +77,12 @@ pub fn prepare(link: &mut Link) -> Result<(), Failure> {
         return Err(format!("cannot export {name}: it is thread-local").into());
     }
     exports.extend(default_exports(&linked, &inputs).cloned());
+    if exports.len() == ALWAYS_EXPORTED.len() {
+        let advice = "name functions with -flfi-export=NAME,..., or take all of an archive with \
+            -Wl,--whole-archive";
+        let message = format!("the library exports only malloc and free; {advice}");
+        tool::say("warning", &message);
+    }
     let is_used = |name: &String| linked.contains_key(&glue::marker(name));
     let (imports, unused_imports) = candidates.into_iter().partition(is_used);
     let glue = Glue {
