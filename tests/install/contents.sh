@@ -43,7 +43,7 @@ for name in lfi-run lfi-verify lfi-rewrite lfi-env lfi-bind; do
     while read -r option; do
         [[ $option == --output ]] && option=-o
         expect_text page "$option"
-        [[ " $(bash_completes "$name" x -) " == *" $option "* ]] || fail "$name: $option"
+        [[ " $(bash_completes "$name" x -) " == *" $option"[\ =]* ]] || fail "$name: $option"
     done <options
 done
 
