@@ -35,6 +35,12 @@ fn overflow_after_a_call() {
     overflow_the_stack(0);
 }
 
+/// It has only Rust's own small alternate stack.
+fn overflow_on_a_thread_that_never_called() {
+    guest_traps();
+    on_a_thread(|| _ = overflow_the_stack(0));
+}
+
 fn in_a_host_function(body: fn()) {
     let module = library_with(move |_, x| {
         body();
@@ -164,6 +170,7 @@ fn case(name: &str, signal: Option<i32>, text: &str, body: fn()) {
         ended_well && printed.contains(text),
         "{name}: {status}: {printed}"
     );
+    println!("ok {name}");
 }
 
 macro_rules! cases {
@@ -187,10 +194,6 @@ fn main() {
         on_a_thread(overflow_after_a_call),
         in_a_host_function(overflow_after_a_call),
         on_a_thread(|| in_a_host_function(overflow_after_a_call)),
-        // This thread has never entered a guest, so it has only Rust's small alternate stack.
-        {
-            guest_traps();
-            on_a_thread(|| _ = overflow_the_stack(0));
-        },
+        overflow_on_a_thread_that_never_called(),
     );
 }

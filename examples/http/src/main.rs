@@ -12,7 +12,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Parser, value_parser};
-use http_body_util::{BodyExt, Full, LengthLimitError, Limited};
+use http_body_util::{BodyExt, Full};
 use hyper::body::{Bytes, Incoming};
 use hyper::header::{CONTENT_TYPE, HeaderValue};
 use hyper::server::conn::http1;
@@ -48,6 +48,8 @@ struct Options {
     guests: u16,
 }
 
+type Reply = Response<Full<Bytes>>;
+
 struct Host {
     tenant: Tenant,
     deadline: Duration,
@@ -76,11 +78,7 @@ impl Host {
 
     async fn answer(self: Arc<Self>, request: Request<Incoming>) -> Result<Reply, StatusCode> {
         let (head, body) = request.into_parts();
-        let body = match Limited::new(body, MAX_REQUEST).collect().await {
-            Ok(body) => body.to_bytes(),
-            Err(error) if error.is::<LengthLimitError>() => Err(StatusCode::PAYLOAD_TOO_LARGE)?,
-            Err(_) => Err(StatusCode::BAD_REQUEST)?,
-        };
+        let body = read_body(body).await?;
         // Each guest has a thread, and none queues for one, so none waits for another's deadline.
         let permit = self.guests.clone().try_acquire_owned();
         let permit = permit.or(Err(StatusCode::SERVICE_UNAVAILABLE))?;
@@ -129,7 +127,19 @@ impl Host {
     }
 }
 
-type Reply = Response<Full<Bytes>>;
+/// Copies each chunk as it comes. Collecting them would let tiny chunks cost many times the limit.
+async fn read_body(mut body: Incoming) -> Result<Vec<u8>, StatusCode> {
+    let mut bytes = Vec::new();
+    while let Some(frame) = body.frame().await {
+        let frame = frame.or(Err(StatusCode::BAD_REQUEST))?;
+        let chunk = frame.into_data().unwrap_or_default();
+        if chunk.len() > MAX_REQUEST - bytes.len() {
+            return Err(StatusCode::PAYLOAD_TOO_LARGE);
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
+}
 
 fn reply(status: StatusCode, body: impl Into<Bytes>) -> Reply {
     let mut reply = Response::new(Full::new(body.into()));
