@@ -7,7 +7,7 @@ guest traps
 guest tenant
 host signals
 ulimit -c 0
-export {ASAN,TSAN}_OPTIONS=handle_segv=0:handle_sigbus=0:detect_leaks=0 # the host frees nothing
+export {ASAN,TSAN}_OPTIONS+=:handle_segv=0:handle_sigbus=0:detect_leaks=0 # the host frees nothing
 
 expect_status 0 run_native ./signals earlier-handler
 expect_status 0 run_native ./signals later-handler

@@ -10,6 +10,8 @@ if [[ ${SANITIZER-} ]]; then
     liblfi=$root/build/sanitizers/$SANITIZER/liblfi.a
     read -ra flags <"${liblfi%/*}/flags"
     host_flags+=("${flags[@]}" -g -fno-sanitize=null) # some fault on purpose
+    # TSan would call liblfi's sigaltstack before it is ready to run instrumented code.
+    export TSAN_OPTIONS=use_sigaltstack=0
 fi
 
 # guest NAME [FLAG]...: builds guests/NAME.c as ./NAME

@@ -264,7 +264,7 @@ enum { NULL_STORE, STORE_TO_SLOT, STORE_TO_TEXT, JUMP_TO_NULL, ILLEGAL, WAYS };
 static int way;
 static bool has_handler;
 
-HOST_FUNCTION(faults) {
+__attribute__((no_sanitize("function"))) HOST_FUNCTION(faults) {
     if (way == STORE_TO_SLOT || way == STORE_TO_TEXT)
         bad_address = slot_base(sandbox) + (way == STORE_TO_SLOT ? WILD : TEXT);
     if (way == ILLEGAL)

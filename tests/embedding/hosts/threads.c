@@ -46,7 +46,7 @@ static pthread_key_t key;
 
 static void call_while_exiting(void *rounds) {
     call_trap_and_reset(NULL);
-    EQUAL(pthread_setspecific(key, (char *)rounds - 1), 0);
+    EQUAL(pthread_setspecific(key, (void *)((long)rounds - 1)), 0);
 }
 
 static void *call_now_and_at_exit(void *unused) {
