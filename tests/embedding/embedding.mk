@@ -13,6 +13,8 @@ SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all \
 	-fno-sanitize-address-globals-dead-stripping
 SANITIZE_thread := -fsanitize=thread
 SANITIZER_LIBRARIES := $(call packages,libclang-rt-19-dev)
+# TSan cannot defer liblfi's handlers, and deadlocks if one enters TSan while interrupting it.
+$(BUILD)/sanitizers/thread/host_signals.c.o: EXEMPTION := -fno-sanitize=thread
 
 sanitized_objects = $(patsubst runtime/%,$(BUILD)/sanitizers/$(1)/%.o,$(call liblfi_sources,$(HOST_ARCH)))
 
@@ -22,7 +24,8 @@ define sanitizer_rules
 
 $(BUILD)/sanitizers/$(1)/%.o: runtime/% runtime/runtime.mk tests/embedding/embedding.mk | $(LLVM_TOOLS)
 	@mkdir -p $$(@D)
-	@$(CLANG) -MMD -MP -c $$< -o $$@ $(call liblfi_cflags,$(HOST_ARCH)) -O1 -U_FORTIFY_SOURCE $(SANITIZE_$(1))
+	@$(CLANG) -MMD -MP -c $$< -o $$@ $(call liblfi_cflags,$(HOST_ARCH)) -O1 -U_FORTIFY_SOURCE \
+		$(SANITIZE_$(1)) $$(EXEMPTION)
 
 $(BUILD)/sanitizers/$(1)/liblfi.a: $(call sanitized_objects,$(1)) \
 		$(BUILD)/runtime/$(HOST_ARCH)/liblfi_backtrace.a runtime/exports.txt | $(SANITIZER_LIBRARIES)

@@ -10,7 +10,6 @@ symbols() { llvm-nm-19 --defined-only --extern-only --just-symbol-name "$@" | se
 expect_equal "$(symbols --dynamic "${liblfi%.a}.so")" "$(symbols "$liblfi")"
 
 liblfi=${liblfi%.a}.so
-host_flags+=("-Wl,--disable-new-dtags") # so that the search path serves liblfi.so too
 cases_host signals -Wl,-rpath,"$(dirname "$liblfi")"
 run_cases signals
 llvm-readelf-19 --needed-libs signals >needed

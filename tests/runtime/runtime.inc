@@ -11,7 +11,7 @@ if [[ ${SANITIZER-} ]]; then
     read -ra flags <"${liblfi%/*}/flags"
     host_flags+=("${flags[@]}" -g -fno-sanitize=null) # some fault on purpose
     # TSan would call liblfi's sigaltstack before it is ready to run instrumented code.
-    export TSAN_OPTIONS=use_sigaltstack=0
+    export TSAN_OPTIONS=use_sigaltstack=0:die_after_fork=0
 fi
 
 # guest NAME [FLAG]...: builds guests/NAME.c as ./NAME
