@@ -106,6 +106,8 @@ static lfi_error *start(const struct claim *claim, const char *const *arguments,
     lfi_sandbox *sandbox = claim->sandbox;
     if (sandbox->is_started)
         return error_new(LFI_ERROR_USAGE, "this sandbox has already run");
+    if (sandbox_is_ending(sandbox)) // its stack may be lost
+        return trap_refusal(sandbox);
     struct entry entry;
     uint32_t stack_pointer;
     lfi_error *error = initial_stack_build(sandbox, arguments, environment, &stack_pointer);

@@ -34,7 +34,8 @@ static void on_fault(int number, siginfo_t *info, void *context) {
         if (is_in_slot(sandbox, arch_signal_pc(context))) {
             if (is_first_write(sandbox, number, info))
                 return;
-            sandbox_end(sandbox, ENDED_BY_FAULT, number);
+            sandbox_end(sandbox, sandbox->memory.is_lost ? ENDED_BY_HOST_FAILURE : ENDED_BY_FAULT,
+                        number);
             sandbox->ending.fault_code = info->si_code;
             sandbox->ending.address = (uintptr_t)info->si_addr;
             arch_signal_leave_guest(context, &sandbox->cpu);

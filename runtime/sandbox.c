@@ -18,8 +18,9 @@ static_assert(offsetof(lfi_sandbox, functions.count) == SANDBOX_FUNCTION_COUNT, 
 static_assert(offsetof(lfi_sandbox, ending.kind) == SANDBOX_ENDING, "offset");
 static_assert(offsetof(lfi_sandbox, ending.needs_review) == SANDBOX_ENDING + 1, "offset");
 
-// A spare keeps its page tables, so one that ranged further than this is not kept.
+// A spare keeps its page tables and its mappings, so one with more than these is not kept.
 #define MAX_SPARE_CHANGE (256 * MIB)
+enum { MAX_SPARE_REGIONS = 32 };
 
 static const struct origin module_origin = {
     .limits = {.memory = SLOT_SIZE, .descriptors = 256, .mappings = 1024},
@@ -99,6 +100,7 @@ static lfi_error *try_to_make_spare(lfi_module *module, lfi_snapshot *snapshot,
         sandbox_destroy_spare(sandbox);
         return error;
     }
+    sandbox->memory.ending = &sandbox->ending.kind;
     arch_init(sandbox);
     *result = sandbox;
     return NULL;
@@ -143,9 +145,9 @@ lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **resul
 // Reset and teardown ------------------------------------------------------------------------------
 
 static bool reset_memory(lfi_sandbox *sandbox) {
-    if (!sandbox->is_ruined && !address_space_reset(&sandbox->memory))
+    if (!address_space_reset(&sandbox->memory))
         sandbox_ruin(sandbox);
-    return !sandbox->is_ruined;
+    return !sandbox->memory.is_lost;
 }
 
 lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox) {
@@ -163,13 +165,19 @@ lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox) {
     return NULL;
 }
 
+static bool is_worth_keeping(const lfi_sandbox *sandbox) {
+    return sandbox->snapshot && sandbox->base &&
+           size_of(sandbox->memory.changed) <= MAX_SPARE_CHANGE &&
+           sandbox->memory.origin->regions.count <= MAX_SPARE_REGIONS;
+}
+
 void sandbox_dispose(lfi_sandbox *sandbox) {
     lfi_module *module = sandbox->module;
     lfi_snapshot *snapshot = sandbox->snapshot;
     end_guest(sandbox);
     namespace_destroy(&sandbox->files);
-    if (!snapshot || !sandbox->base || size_of(sandbox->memory.changed) > MAX_SPARE_CHANGE ||
-        !reset_memory(sandbox) || !spares_keep(&snapshot->spares, sandbox))
+    if (!is_worth_keeping(sandbox) || !reset_memory(sandbox) ||
+        !spares_keep(&snapshot->spares, sandbox))
         sandbox_destroy_spare(sandbox);
     if (snapshot)
         lfi_snapshot_free(snapshot);

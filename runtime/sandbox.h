@@ -94,8 +94,7 @@ struct lfi_sandbox {
     bool is_started;
     bool needs_reseeding;
     bool owns_functions;
-    bool is_ruined; // no reset can mend it
-    bool is_freed;  // as soon as its claim is dropped
+    bool is_freed; // as soon as its claim is dropped
 
     struct address_space memory;
     struct descriptor_table descriptors;
@@ -124,7 +123,7 @@ static inline void sandbox_check_deadline(lfi_sandbox *sandbox) {
 
 // For when its slot may not be as the record says.
 static inline void sandbox_ruin(lfi_sandbox *sandbox) {
-    sandbox->is_ruined = true;
+    sandbox->memory.is_lost = true;
     sandbox_end(sandbox, ENDED_BY_HOST_FAILURE, 0);
 }
 

@@ -31,7 +31,8 @@ lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t
     // A limit must hold now, and after a reset.
     const struct regions *now = &sandbox->memory.regions, *then = &sandbox->memory.origin->regions;
     uint64_t bytes = greater(now->charged, then->charged),
-             ranges = greater(now->count, then->count);
+             ranges = greater(now->count, then->count) +
+                      memory_image_extra_mappings(sandbox->memory.origin);
     switch (limit) {
     case LFI_LIMIT_MEMORY:
         if (value < bytes)

@@ -70,6 +70,8 @@ lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result) {
     snapshot->module->references++;
     spares_init(&snapshot->spares);
     error = record(snapshot, sandbox);
+    if (sandbox->memory.is_lost)
+        sandbox_ruin(sandbox);
     if (error)
         lfi_snapshot_free(snapshot);
     else

@@ -10,7 +10,7 @@
 #define COPY_CHUNK_SIZE (16 * MIB)
 
 static long memory_result(lfi_sandbox *sandbox, int error) {
-    if (error == -ENOTRECOVERABLE)
+    if (sandbox->memory.is_lost)
         sandbox_ruin(sandbox);
     return error;
 }
@@ -137,8 +137,7 @@ DEFINE_CALL(madvise) {
     switch (arg[2].integer) {
     case MADV_DONTNEED:
     case MADV_FREE:
-        return memory_result(sandbox,
-                             address_space_discard(&sandbox->memory, range, arg[2].integer));
+        return memory_result(sandbox, address_space_discard(&sandbox->memory, range));
     case MADV_NORMAL: // Mere hints. Passing them on would split the host's mappings.
     case MADV_RANDOM:
     case MADV_SEQUENTIAL:

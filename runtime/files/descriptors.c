@@ -57,12 +57,8 @@ void descriptors_install(struct descriptor_table *table, int number, struct open
     table->entries[number] = (struct descriptor){file, close_on_exec};
 }
 
-int descriptors_close(struct descriptor_table *table, int number) {
-    struct open_file *file = descriptors_get(table, number);
-    if (!file)
-        return -EBADF;
-    if (file->kind == FILE_GRANTED)
-        locks_release(table, file->id);
+static int drop(struct descriptor_table *table, int number) {
+    struct open_file *file = table->entries[number].file;
     table->entries[number].file = NULL;
     if (--file->references > 0)
         return 0;
@@ -74,9 +70,22 @@ int descriptors_close(struct descriptor_table *table, int number) {
     return error;
 }
 
+int descriptors_close(struct descriptor_table *table, int number) {
+    const struct open_file *file = descriptors_get(table, number);
+    if (!file)
+        return -EBADF;
+    if (file->kind == FILE_GRANTED)
+        locks_release(table, file->id);
+    return drop(table, number);
+}
+
+// Releasing locks takes a pass over the table, which only their holders need.
 void descriptors_close_all(struct descriptor_table *table) {
-    for (int number = 0; number < table->capacity; number++)
-        descriptors_close(table, number);
+    for (int number = 0; number < table->capacity; number++) {
+        const struct open_file *file = table->entries[number].file;
+        if (file)
+            (file->holds_locks ? descriptors_close : drop)(table, number);
+    }
     free(table->entries);
     table->entries = NULL;
     table->capacity = 0;

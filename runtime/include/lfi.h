@@ -290,10 +290,11 @@ lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox);
 
 // Debugging and profiling -------------------------------------------------------------------------
 
-// Gives the next sandbox the slot at address zero, where a guest's pointers are real addresses. A
-// stray pointer of the host's could now land in it: use this only to debug or profile. Attach a
-// debugger only for a guest that you would run natively, since breakpoints at the guest's symbols
-// can undo its guards. Fails if anything lies in the first 4 GiB, as a non-PIE executable does.
+// Gives the next sandbox of a module the slot at address zero, where a guest's pointers are real
+// addresses. A stray pointer of the host's could now land in it: use this only to debug or profile.
+// Attach a debugger only for a guest that you would run natively, since breakpoints at the guest's
+// symbols can undo its guards. Fails if anything lies in the first 4 GiB, as a non-PIE executable
+// does.
 lfi_error *lfi_engine_reserve_slot_zero(lfi_engine *engine);
 
 // Before a run, gives the sandbox a copy of its text that perf will look up in /tmp/perf-PID.map,

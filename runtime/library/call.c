@@ -1,4 +1,6 @@
 // Calls into a library.
+#include "library/call.h"
+
 #include "entry.h"
 #include "error.h"
 #include "guest_memory.h"
@@ -63,6 +65,20 @@ static lfi_error *reseed(const struct claim *claim) {
     return error;
 }
 
+lfi_error *call_claimed(const struct claim *claim, lfi_function function,
+                        const lfi_value *arguments, size_t count, lfi_value *result) {
+    lfi_sandbox *sandbox = claim->sandbox;
+    if (!is_library(sandbox->module))
+        return error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
+    lfi_error *error = sandbox->is_started ? NULL : entry_start(claim, NULL, NULL);
+    if (!error && sandbox->needs_reseeding)
+        error = reseed(claim);
+    if (error)
+        return error;
+    sandbox->is_plain = !sandbox->timeout_nanoseconds;
+    return enter_and_call(claim, function, arguments, count, result);
+}
+
 __attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lfi_function function,
                                                         const lfi_value *arguments, size_t count,
                                                         lfi_value *result) {
@@ -70,15 +86,7 @@ __attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lf
         return error_new(LFI_ERROR_USAGE, "the function takes %zu arguments, not %zu",
                          signature_count(function.signature), count);
     CLAIM(sandbox);
-    if (!is_library(sandbox->module))
-        return error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
-    lfi_error *error = sandbox->is_started ? NULL : entry_start(&claim, NULL, NULL);
-    if (!error && sandbox->needs_reseeding)
-        error = reseed(&claim);
-    if (error)
-        return error;
-    sandbox->is_plain = !sandbox->timeout_nanoseconds;
-    return enter_and_call(&claim, function, arguments, count, result);
+    return call_claimed(&claim, function, arguments, count, result);
 }
 
 __attribute__((noinline)) static lfi_error *end_fast_call(lfi_sandbox *sandbox) {

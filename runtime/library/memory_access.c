@@ -3,26 +3,34 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "claim.h"
 #include "error.h"
 #include "guest_memory.h"
+#include "library/call.h"
 #include "trap.h"
+
+static lfi_error *check(const lfi_sandbox *sandbox, lfi_ptr address, size_t size,
+                        lfi_access access) {
+    if (sandbox->memory.is_lost)
+        return error_new(LFI_ERROR_HOST, "the guest's memory is lost: free this sandbox");
+    bool is_write = access == LFI_READ_WRITE;
+    struct page_range range = {address.bits, address.bits + size};
+    if (!guest_range(sandbox, address, size) || (regions_states(&sandbox->memory.regions, range) &
+                                                 ~(is_write ? WRITABLE_PAGES : READABLE_PAGES)))
+        return error_new(LFI_ERROR_POINTER, "the guest cannot %s %zu bytes at 0x%" PRIx64,
+                         is_write ? "write" : "read", size, address.bits);
+    return NULL;
+}
 
 static lfi_error *find(lfi_sandbox *sandbox, lfi_ptr address, size_t size, lfi_access access,
                        void **result) {
-    // After a failure of the host's the record may be wrong.
-    if (sandbox->is_ruined)
-        return error_new(LFI_ERROR_HOST, "the guest's memory is lost: free this sandbox");
-    bool is_write = access == LFI_READ_WRITE;
-    const void *bytes = guest_range(sandbox, address, size);
-    struct page_range range = {address.bits, address.bits + size};
-    if (!bytes || (regions_states(&sandbox->memory.regions, range) &
-                   ~(is_write ? WRITABLE_PAGES : READABLE_PAGES)))
-        return error_new(LFI_ERROR_POINTER, "the guest cannot %s %zu bytes at 0x%" PRIx64,
-                         is_write ? "write" : "read", size, address.bits);
-    if (is_write && !guest_range_to_fill(sandbox, address, size))
+    lfi_error *error = check(sandbox, address, size, access);
+    if (error)
+        return error;
+    void *bytes = access == LFI_READ_WRITE ? guest_range_to_fill(sandbox, address, size)
+                                           : (void *)guest_range(sandbox, address, size);
+    if (!bytes)
         return trap_refusal(sandbox);
-    *result = (void *)bytes;
+    *result = bytes;
     return NULL;
 }
 
@@ -77,31 +85,25 @@ lfi_error *lfi_sandbox_read_string(lfi_sandbox *sandbox, lfi_ptr source, size_t 
 
 // The guest's heap --------------------------------------------------------------------------------
 
-static lfi_error *call_with_one(lfi_sandbox *sandbox, uint32_t function, uint64_t argument,
-                                lfi_value *result) {
-    return lfi_sandbox_call(sandbox, (lfi_function){{function}, 1}, &(lfi_value){argument}, 1,
-                            result);
-}
-
 lfi_error *lfi_sandbox_allocate(lfi_sandbox *sandbox, const void *bytes, size_t size,
                                 lfi_ptr *result) {
+    CLAIM(sandbox); // throughout, or another thread could free the sandbox after the call
     lfi_value block;
-    void *unused;
-    lfi_error *error =
-        call_with_one(sandbox, sandbox->module->library.malloc, size ? size : 1, &block);
+    lfi_error *error = call_claimed(&claim, (lfi_function){{sandbox->module->library.malloc}, 1},
+                                    &(lfi_value){size ? size : 1}, 1, &block);
     if (error)
         return error;
     if (!block.bits)
         return error_new(LFI_ERROR_FULL, "the guest cannot allocate %zu bytes", size);
-    // Only reading is checked for a block that is not filled, so that its pages stay untouched.
     error = bytes ? lfi_sandbox_write(sandbox, lfi_to_ptr(block), bytes, size)
-                  : lfi_sandbox_borrow(sandbox, lfi_to_ptr(block), size, LFI_READ_ONLY, &unused);
+                  : check(sandbox, lfi_to_ptr(block), size, LFI_READ_WRITE);
     if (!error)
         *result = lfi_to_ptr(block);
     return error;
 }
 
 lfi_error *lfi_sandbox_deallocate(lfi_sandbox *sandbox, lfi_ptr block) {
-    return block.bits ? call_with_one(sandbox, sandbox->module->library.free, block.bits, NULL)
+    lfi_function free_block = {{sandbox->module->library.free}, 1};
+    return block.bits ? lfi_sandbox_call(sandbox, free_block, &(lfi_value){block.bits}, 1, NULL)
                       : NULL;
 }

@@ -6,15 +6,22 @@
 
 #include "memory/protection.h"
 
+// A deadline can end the zeroing between chunks.
+#define ZEROING_CHUNK_SIZE (16 * MIB)
+
 // mprotect can fail halfway.
 static int undo_protection(struct address_space *space, struct page_range range) {
-    return protection_restore(space, range) ? -ENOMEM : -ENOTRECOVERABLE;
+    space->is_lost |= !protection_restore(space, range);
+    return -ENOMEM;
 }
 
-// A discarded page of an extent goes back to what the snapshot held, so it takes writing to make it
-// zero. That waits until the guest could see it.
-static bool zero_extents(struct address_space *space, struct page_range range) {
-    for (struct page_range part; memory_image_take_backed(space->origin, &range, &part);) {
+// A discarded page goes back to what the snapshot held, so it takes writing to make it zero. That
+// waits until the guest could see it.
+static bool zero_filled_pages(struct address_space *space, struct page_range range) {
+    struct page_range part;
+    while (!*space->ending && extents_take(&space->origin->filled, &range, &part)) {
+        if (size_of(part) > ZEROING_CHUNK_SIZE)
+            range.start = part.end = part.start + ZEROING_CHUNK_SIZE;
         if (!protection_expect_write(space, part) || !protection_set(space, part, PAGES_WRITABLE))
             return false;
         memset(space->base + part.start, 0, size_of(part));
@@ -25,12 +32,12 @@ static bool zero_extents(struct address_space *space, struct page_range range) {
 // Whatever is new to the guest in `range` must be zero.
 static bool zero_new_pages(struct address_space *space, struct page_range range,
                            enum page_state state, unsigned new_states) {
-    if (!is_among(state, CHARGED_PAGES) || !memory_image_backs_any(space->origin, range))
+    if (!is_among(state, CHARGED_PAGES) || !extents_meet(&space->origin->filled, range))
         return true;
     struct page_range run;
     for (struct page_range rest = range;
          regions_take_run(&space->regions, &rest, new_states, &run);)
-        if (!zero_extents(space, run))
+        if (!zero_filled_pages(space, run))
             return false;
     return protection_set(space, range, state);
 }
@@ -42,7 +49,8 @@ static int change(struct address_space *space, struct page_range range, enum pag
         return -EPERM;
     struct edit edit;
     if (!regions_prepare(&space->regions, range, state, &edit) ||
-        edit.new_count > space->max_count || edit.new_charged > space->max_charged)
+        edit.new_count + memory_image_extra_mappings(space->origin) > space->max_count ||
+        edit.new_charged > space->max_charged)
         return -ENOMEM;
     space->changed = span_of(space->changed, range);
     if (states != 1U << state && ((states | 1U << state) & READABLE_PAGES) &&
@@ -51,8 +59,10 @@ static int change(struct address_space *space, struct page_range range, enum pag
     if (discard && (states & CHARGED_PAGES) &&
         madvise(space->base + range.start, size_of(range), MADV_DONTNEED) != 0)
         return undo_protection(space, range);
-    if (!zero_new_pages(space, range, state, discard ? MUTABLE_PAGES : EMPTY_PAGES))
-        return -ENOTRECOVERABLE;
+    if (!zero_new_pages(space, range, state, discard ? MUTABLE_PAGES : EMPTY_PAGES)) {
+        space->is_lost = true;
+        return -ENOMEM;
+    }
     regions_commit(&space->regions, &edit);
     return 0;
 }
@@ -82,16 +92,16 @@ int address_space_protect(struct address_space *space, struct page_range range,
     return error;
 }
 
-int address_space_discard(struct address_space *space, struct page_range range, int advice) {
+int address_space_discard(struct address_space *space, struct page_range range) {
     int error = check_mapped(space, range);
     struct page_range piece;
     enum page_state state;
     while (!error && regions_take_piece(&space->regions, &range, &piece, &state)) {
         if (state == PAGES_RESERVED)
             continue;
-        if (state == PAGES_HIDDEN || memory_image_backs_any(space->origin, piece))
+        if (state == PAGES_HIDDEN || extents_meet(&space->origin->filled, piece))
             error = change(space, piece, state == PAGES_HIDDEN ? PAGES_RESERVED : state, true);
-        else if (madvise(space->base + piece.start, size_of(piece), advice) != 0)
+        else if (madvise(space->base + piece.start, size_of(piece), MADV_DONTNEED) != 0)
             error = -errno;
     }
     return error;

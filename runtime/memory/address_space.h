@@ -16,14 +16,15 @@ struct address_space {
     uint64_t max_charged;
     struct page_range changed;     // holds each page whose state may not be the origin's
     struct written_pages *written; // NULL until the slot is much reused: see reset.c
+    const _Atomic uint8_t *ending; // not zero once the guest will run no more
+    bool is_lost; // the record no longer matches the slot, and no reset can mend it
     bool extents_can_merge;
     uint32_t wipes; // these three count from when tracking last began
     uint32_t wipes_wanted;
     uint64_t bytes_copied;
 };
 
-// These return 0 or a negated errno. After -ENOTRECOVERABLE the record no longer matches the
-// slot, and the guest must not go on.
+// These return 0 or a negated errno. Afterwards the guest must not go on if `is_lost`.
 
 // Gives the range zeroed pages in `state`, whatever it held.
 int address_space_replace(struct address_space *space, struct page_range range,
@@ -31,7 +32,6 @@ int address_space_replace(struct address_space *space, struct page_range range,
 // Keeps the contents. `state` is PAGES_RESERVED for no access.
 int address_space_protect(struct address_space *space, struct page_range range,
                           enum page_state state);
-// `advice` is MADV_DONTNEED or MADV_FREE.
-int address_space_discard(struct address_space *space, struct page_range range, int advice);
+int address_space_discard(struct address_space *space, struct page_range range);
 
 #endif

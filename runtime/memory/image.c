@@ -9,38 +9,41 @@
 #include "memory/protection.h"
 #include "sealed_file.h"
 
-// An extent takes in zeros up to this long, since a mapping is scarcer than a hole in a file.
-#define MAX_ZEROS_IN_EXTENT (16 * MIB)
+// A mapping is scarcer than a hole in a file, so an extent takes in this many zeros at each end.
+#define MAX_ZEROS_AT_END (16 * MIB)
 
-const struct extent *memory_image_take_backed(const struct memory_image *image,
-                                              struct page_range *rest, struct page_range *part) {
-    size_t low = 0, high = image->extent_count;
+const struct extent *extents_take(const struct extents *extents, struct page_range *rest,
+                                  struct page_range *part) {
+    size_t low = 0, high = extents->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
-        if (image->extents[middle].range.end <= rest->start)
+        if (extents->list[middle].range.end <= rest->start)
             low = middle + 1;
         else
             high = middle;
     }
-    if (low == image->extent_count || !size_of(overlap_of(image->extents[low].range, *rest)))
+    if (low == extents->count || !size_of(overlap_of(extents->list[low].range, *rest)))
         return NULL;
-    *part = overlap_of(image->extents[low].range, *rest);
+    *part = overlap_of(extents->list[low].range, *rest);
     rest->start = part->end;
-    return &image->extents[low];
+    return &extents->list[low];
 }
 
-static bool add_extent(struct memory_image *image, struct page_range range, uint64_t offset) {
-    struct extent *grown = reallocarray(image->extents, image->extent_count + 1, sizeof *grown);
-    if (!grown)
-        return false;
-    image->extents = grown;
-    grown[image->extent_count++] = (struct extent){range, offset};
+static bool add_extent(struct extents *extents, struct page_range range, uint64_t offset) {
+    if ((extents->count & (extents->count - 1)) == 0) { // it is full at each power of two
+        struct extent *grown = reallocarray(extents->list, 2 * extents->count + 1, sizeof *grown);
+        if (!grown)
+            return false;
+        extents->list = grown;
+    }
+    extents->list[extents->count++] = (struct extent){range, offset};
     return true;
 }
 
 void memory_image_destroy(struct memory_image *image) {
     regions_destroy(&image->regions);
-    free(image->extents);
+    free(image->mapped.list);
+    free(image->filled.list);
     if (image->view) {
         munmap((void *)image->view, image->view_size);
         close(image->file);
@@ -64,7 +67,7 @@ static bool add_part(struct memory_image *image, const struct image_part *part) 
         return mark(image, range, is_writable ? PAGES_WRITABLE : PAGES_READABLE);
     if (!is_writable)
         return mark(image, range, PAGES_CONSTANT);
-    return mark(image, range, PAGES_DATA) && add_extent(image, range, part->image_offset);
+    return mark(image, range, PAGES_DATA) && add_extent(&image->mapped, range, part->image_offset);
 }
 
 lfi_error *memory_image_of_module(struct memory_image *image, const struct slot_layout *layout,
@@ -105,47 +108,49 @@ static bool take_filled(const struct source *source, struct page_range *rest,
     return size_of(*filled);
 }
 
-static bool plan_extents(struct memory_image *image, const struct source *source,
-                         struct page_range run) {
-    struct page_range filled;
+// Gives a run of variable pages one extent, unless it is all blank.
+static bool plan_extent(struct memory_image *image, const struct source *source,
+                        struct page_range run) {
+    size_t first = image->filled.count;
+    struct page_range filled, mapped = {0};
     for (struct page_range rest = run; take_filled(source, &rest, &filled);) {
-        if (filled.start - run.start <= MAX_ZEROS_IN_EXTENT)
-            filled.start = run.start;
-        if (run.end - filled.end <= MAX_ZEROS_IN_EXTENT)
-            rest.start = filled.end = run.end;
-        run.start = filled.end;
-        struct extent *last = image->extent_count ? &image->extents[image->extent_count - 1] : NULL;
-        if (last && last->range.end == filled.start)
-            last->range.end = filled.end;
-        else if (!add_extent(image, filled, image->view_size))
+        if (!add_extent(&image->filled, filled, 0))
             return false;
-        image->view_size += size_of(filled);
+        mapped = span_of(mapped, filled);
     }
-    return true;
+    if (!size_of(mapped))
+        return true;
+    if (mapped.start - run.start <= MAX_ZEROS_AT_END)
+        mapped.start = run.start;
+    if (run.end - mapped.end <= MAX_ZEROS_AT_END)
+        mapped.end = run.end;
+    uint64_t offset = image->view_size;
+    image->view_size += size_of(mapped);
+    for (size_t i = first; i < image->filled.count; i++)
+        image->filled.list[i].offset = offset + (image->filled.list[i].range.start - mapped.start);
+    return add_extent(&image->mapped, mapped, offset);
 }
 
-static lfi_error *fill_file(struct memory_image *image, const struct source *source, int file) {
+static lfi_error *fill_file(const struct memory_image *image, const uint8_t *base) {
     lfi_error *error = NULL;
-    for (size_t i = 0; i < image->extent_count; i++) {
-        const struct extent *extent = &image->extents[i];
-        struct page_range rest = extent->range, filled;
-        while (!error && take_filled(source, &rest, &filled))
-            error = sealed_file_write(file, source->base + filled.start, size_of(filled),
-                                      extent->offset + (filled.start - extent->range.start));
+    for (size_t i = 0; !error && i < image->filled.count; i++) {
+        const struct extent *filled = &image->filled.list[i];
+        error = sealed_file_write(image->file, base + filled->range.start, size_of(filled->range),
+                                  filled->offset);
     }
-    return error ? error : sealed_file_seal(file);
+    return error ? error : sealed_file_seal(image->file);
 }
 
 static lfi_error *copy_memory(struct memory_image *image, const struct source *source) {
     struct page_range rest = WHOLE_SLOT, run;
     while (regions_take_run(&image->regions, &rest, VARIABLE_PAGES, &run))
-        if (!plan_extents(image, source, run))
+        if (!plan_extent(image, source, run))
             return error_out_of_memory();
     image->view_size += image->view_size ? 0 : getpagesize(); // nothing maps an empty file
     lfi_error *error = sealed_file_new("lfi-snapshot", image->view_size, &image->file);
     if (error)
         return error;
-    error = fill_file(image, source, image->file);
+    error = fill_file(image, source->base);
     void *view = mmap(NULL, image->view_size, PROT_READ, MAP_PRIVATE, image->file, 0);
     if (view == MAP_FAILED) {
         error = error ? error : error_from_mapping("map the snapshot");
@@ -172,7 +177,12 @@ lfi_error *memory_image_capture(struct memory_image *image, struct address_space
     lfi_error *error = set_hidden_pages(space, PAGES_READABLE)
                            ? copy_memory(image, &(struct source){space->base, dead})
                            : error_from_mapping("read the guest's memory");
-    if (!set_hidden_pages(space, PAGES_HIDDEN) && !error)
-        error = error_from_mapping("protect the guest's memory");
+    if (!set_hidden_pages(space, PAGES_HIDDEN))
+        space->is_lost = true;
+    size_t mappings = image->regions.count + memory_image_extra_mappings(image);
+    if (!error && mappings > space->max_count)
+        return error_new(LFI_ERROR_USAGE,
+                         "the snapshot's sandboxes would need an LFI_LIMIT_MAPPINGS of %zu",
+                         mappings);
     return error;
 }

@@ -8,18 +8,32 @@
 
 #define WHOLE_SLOT ((struct page_range){0, SLOT_SIZE})
 
-// Variable pages that are mapped, copy on write, from the file. All the others start as zeros.
+// Pages whose first contents are in the image's file.
 struct extent {
     struct page_range range;
     uint64_t offset;
 };
 
+struct extents {
+    struct extent *list; // ascending
+    size_t count;
+};
+
+// Cuts from `rest` its first part that lies in an extent, and all before it. Returns that extent.
+const struct extent *extents_take(const struct extents *extents, struct page_range *rest,
+                                  struct page_range *part);
+
+static inline bool extents_meet(const struct extents *extents, struct page_range range) {
+    struct page_range part;
+    return extents_take(extents, &range, &part);
+}
+
 struct memory_image {
     struct regions regions;
-    struct extent *extents; // ascending
-    size_t extent_count;
-    int file;            // sealed
-    const uint8_t *view; // a snapshot's, of all its file, which it owns
+    struct extents mapped; // copy on write. All other variable pages are anonymous.
+    struct extents filled; // a snapshot's: the parts of those that are not zeros
+    int file;              // sealed
+    const uint8_t *view;   // a snapshot's, of all its file, which it owns
     size_t view_size;
 };
 
@@ -34,14 +48,9 @@ lfi_error *memory_image_capture(struct memory_image *image, struct address_space
 // Also after a failure, if the image started as zeros.
 void memory_image_destroy(struct memory_image *image);
 
-// Cuts from `rest` its first part that lies in an extent, and all before it. Returns that extent.
-const struct extent *memory_image_take_backed(const struct memory_image *image,
-                                              struct page_range *rest, struct page_range *part);
-
-static inline bool memory_image_backs_any(const struct memory_image *image,
-                                          struct page_range range) {
-    struct page_range part;
-    return memory_image_take_backed(image, &range, &part);
+// A snapshot's extents stay separate mappings, whatever becomes of the regions around them.
+static inline size_t memory_image_extra_mappings(const struct memory_image *image) {
+    return image->view ? 2 * image->mapped.count : 0;
 }
 
 #endif

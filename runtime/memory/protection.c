@@ -12,15 +12,15 @@ static bool protect(const struct address_space *space, struct page_range range, 
 // As in engine.c, the pieces of an extent merge again only if it was written before it was split.
 // Until then all of it is writable. Writing costs pages, so most sandboxes never do.
 static void let_extents_merge(struct address_space *space) {
-    for (size_t i = 0; i < space->origin->extent_count; i++) {
-        volatile uint8_t *byte = space->base + space->origin->extents[i].range.start;
+    for (size_t i = 0; i < space->origin->mapped.count; i++) {
+        volatile uint8_t *byte = space->base + space->origin->mapped.list[i].range.start;
         *byte = *byte;
     }
     space->extents_can_merge = true;
 }
 
 bool protection_set(struct address_space *space, struct page_range range, enum page_state state) {
-    if (!space->extents_can_merge && memory_image_backs_any(space->origin, range))
+    if (!space->extents_can_merge && extents_meet(&space->origin->mapped, range))
         let_extents_merge(space);
     if (!is_among(state, WRITABLE_PAGES))
         return protect(space, range, is_among(state, READABLE_PAGES) ? PROT_READ : PROT_NONE);
@@ -38,7 +38,8 @@ bool protection_set(struct address_space *space, struct page_range range, enum p
     return protect(space, range, PROT_READ);
 }
 
-static bool restore_states(struct address_space *space, struct page_range range, unsigned states) {
+static bool protect_by_record(struct address_space *space, struct page_range range,
+                              unsigned states) {
     struct page_range piece;
     enum page_state state;
     while (regions_take_piece(&space->regions, &range, &piece, &state))
@@ -48,13 +49,13 @@ static bool restore_states(struct address_space *space, struct page_range range,
 }
 
 bool protection_restore(struct address_space *space, struct page_range range) {
-    return restore_states(space, range, MUTABLE_PAGES);
+    return protect_by_record(space, range, MUTABLE_PAGES);
 }
 
 static bool start_or_stop_tracking(struct address_space *space, bool is_kept) {
     written_pages_clear(space->written);
     space->written->is_kept = is_kept;
-    return restore_states(space, WHOLE_SLOT, WRITABLE_PAGES);
+    return protect_by_record(space, WHOLE_SLOT, WRITABLE_PAGES);
 }
 
 bool protection_track_writes(struct address_space *space) {
@@ -66,10 +67,12 @@ bool protection_expect_write(struct address_space *space, struct page_range byte
         return true;
     struct page_range range = {align_down(bytes.start, getpagesize()),
                                align_up(bytes.end, getpagesize())};
-    // Stopping only merges mappings, so it works when the process has none left.
-    return (written_pages_add(space->written, &range) &&
-            restore_states(space, range, WRITABLE_PAGES)) ||
-           start_or_stop_tracking(space, false);
+    if (written_pages_add(space->written, &range) && space->written->size <= space->max_charged &&
+        protect_by_record(space, range, WRITABLE_PAGES))
+        return true;
+    // Stopping mostly merges mappings, so it may work when the process has none left.
+    space->is_lost |= !start_or_stop_tracking(space, false);
+    return !space->is_lost;
 }
 
 bool protection_excuse_fault(struct address_space *space, uint64_t address) {

@@ -21,7 +21,7 @@ static inline bool protection_tracks_writes(const struct address_space *space) {
     return space->written && space->written->is_kept;
 }
 
-// Makes the writable pages among these bytes truly so.
+// Makes the writable pages among these bytes truly so. A failure loses the slot.
 bool protection_expect_write(struct address_space *space, struct page_range bytes);
 // For a fault at `address`: whether it was only a first write, and can now be tried again.
 bool protection_excuse_fault(struct address_space *space, uint64_t address);

@@ -21,7 +21,7 @@ enum { LEAST_WIPES = 2, MOST_WIPES = 4096 };
 
 // Loading -----------------------------------------------------------------------------------------
 
-static bool map_file(const struct address_space *space, struct page_range range, int protection,
+static bool map_from(const struct address_space *space, struct page_range range, int protection,
                      int file, uint64_t offset) {
     return mmap(space->base + range.start, size_of(range), protection,
                 MAP_PRIVATE | MAP_FIXED | MAP_NORESERVE, file, (off_t)offset) != MAP_FAILED;
@@ -31,7 +31,7 @@ static bool map_file(const struct address_space *space, struct page_range range,
 static bool protect_piece(struct address_space *space, struct page_range piece,
                           enum page_state state) {
     struct page_range rest = piece, backed = {0};
-    memory_image_take_backed(space->origin, &rest, &backed);
+    extents_take(&space->origin->mapped, &rest, &backed);
     bool is_right = is_among(state, WRITABLE_PAGES)
                         ? size_of(backed) == size_of(piece)
                         : !size_of(backed) && !is_among(state, READABLE_PAGES);
@@ -43,13 +43,13 @@ static bool map_all(struct address_space *space, const lfi_module *module) {
         const struct image_part *part = &module->layout.parts[i];
         struct page_range range = {part->address, (uint64_t)part->address + part->size};
         if (!part->is_zeroed && !(part->protection & PROT_WRITE) &&
-            !map_file(space, range, part->protection, module->image, part->image_offset))
+            !map_from(space, range, part->protection, module->image, part->image_offset))
             return false;
     }
     const struct memory_image *origin = space->origin;
-    for (size_t i = 0; i < origin->extent_count; i++)
-        if (!map_file(space, origin->extents[i].range, PROT_READ | PROT_WRITE, origin->file,
-                      origin->extents[i].offset))
+    for (size_t i = 0; i < origin->mapped.count; i++)
+        if (!map_from(space, origin->mapped.list[i].range, PROT_READ | PROT_WRITE, origin->file,
+                      origin->mapped.list[i].offset))
             return false;
     struct page_range rest = WHOLE_SLOT, piece;
     enum page_state state;
@@ -87,7 +87,7 @@ static bool wipe(const struct address_space *space) {
 static void copy_from_origin(const struct address_space *space, struct page_range range) {
     const struct memory_image *origin = space->origin;
     struct page_range rest = range, part;
-    for (const struct extent *extent; (extent = memory_image_take_backed(origin, &rest, &part));) {
+    for (const struct extent *extent; (extent = extents_take(&origin->filled, &rest, &part));) {
         if (part.start > range.start)
             memset(space->base + range.start, 0, part.start - range.start);
         memcpy(space->base + part.start,
@@ -118,7 +118,7 @@ static bool copy_written_pages(struct address_space *space) {
     return true;
 }
 
-static bool restore_states(struct address_space *space) {
+static bool undo_changes(struct address_space *space) {
     if (!size_of(space->changed))
         return true;
     if (!regions_copy(&space->regions, &space->origin->regions) ||
@@ -128,14 +128,14 @@ static bool restore_states(struct address_space *space) {
     return true;
 }
 
-bool address_space_reset(struct address_space *space) {
+static bool reset(struct address_space *space) {
     if (protection_tracks_writes(space)) {
         space->bytes_copied += space->written->size;
         if (space->bytes_copied < COPYING_BEFORE_LEARNING_AFRESH)
-            return copy_written_pages(space) && restore_states(space);
+            return copy_written_pages(space) && undo_changes(space);
         space->wipes = space->wipes_wanted = LEAST_WIPES;
     }
-    if (!wipe(space) || !restore_states(space))
+    if (!wipe(space) || !undo_changes(space))
         return false;
     if (!space->origin->view || ++space->wipes < space->wipes_wanted)
         return true;
@@ -144,4 +144,9 @@ bool address_space_reset(struct address_space *space) {
     if (!space->written)
         space->written = calloc(1, sizeof *space->written);
     return !space->written || protection_track_writes(space);
+}
+
+bool address_space_reset(struct address_space *space) {
+    space->is_lost = space->is_lost || !reset(space);
+    return !space->is_lost;
 }

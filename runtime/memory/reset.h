@@ -9,7 +9,7 @@ lfi_error *address_space_init(struct address_space *space, uint8_t *base, const 
                               const struct memory_image *origin);
 void address_space_destroy(struct address_space *space);
 
-// After a failure no guest may run in the slot.
+// A failure loses the slot.
 bool address_space_reset(struct address_space *space);
 
 #endif
