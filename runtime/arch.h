@@ -28,6 +28,11 @@ void arch_clear(struct cpu *cpu, uint64_t thread_pointer);
 //   arch_deselect(cpu)   after it has left
 //   arch_thread_pointer(cpu)   while it is not selected
 
+struct suspended_cpu {
+    struct thread_block block;
+    uint64_t stack_pointer, pc, host_stack;
+};
+
 // Around another entry on this thread, while the guest of `cpu` is in a host function. Before that
 // guest goes on, arch_reselect.
 void arch_suspend(struct cpu *cpu, struct suspended_cpu *saved);

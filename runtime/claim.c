@@ -56,15 +56,16 @@ static bool take_lock(struct thread *thread, lfi_sandbox *sandbox) {
 struct claim claim_take(lfi_sandbox *sandbox) {
     struct thread *thread = thread_self();
     if (!thread)
-        return (struct claim){sandbox, CLAIM_REFUSED};
+        return (struct claim){.sandbox = sandbox, .kind = CLAIM_REFUSED};
     if (claim_is_held(sandbox, thread))
-        return (struct claim){sandbox, CLAIM_NESTED};
+        return (struct claim){.sandbox = sandbox, .kind = CLAIM_NESTED};
     if (!thread->claimed_by_bias) {
         if (claim_take_by_bias(thread, sandbox))
-            return (struct claim){sandbox, CLAIM_BIASED};
+            return (struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED};
         claim_drop_by_bias(thread);
     }
-    return (struct claim){sandbox, take_lock(thread, sandbox) ? CLAIM_LOCKED : CLAIM_REFUSED};
+    return (struct claim){.sandbox = sandbox,
+                          .kind = take_lock(thread, sandbox) ? CLAIM_LOCKED : CLAIM_REFUSED};
 }
 
 void claim_drop(struct claim *claim) {

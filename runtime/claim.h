@@ -20,6 +20,7 @@ struct claim {
         CLAIM_LOCKED,
         CLAIM_NESTED, // this thread held it already, so the sandbox is in a call
     } kind;
+    int64_t deadline; // of all its entries, once there has been one
 };
 
 // Claims until the end of the block, or else returns an error from the function.

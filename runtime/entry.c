@@ -1,6 +1,7 @@
 #include "entry.h"
 
-#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
 
 #include "calls/calls.h"
 #include "error.h"
@@ -9,7 +10,7 @@
 #include "signal_chain.h"
 #include "trap.h"
 
-enum { RED_ZONE_SIZE = 128, STACK_ALIGNMENT = 16 };
+enum { RED_ZONE_SIZE = 128, MAX_NESTING = 100 };
 
 static uint32_t below_stack_pointer(const lfi_sandbox *sandbox) {
     return align_down(sandbox->cpu.registers[ARCH_STACK_POINTER] - RED_ZONE_SIZE, STACK_ALIGNMENT);
@@ -27,7 +28,7 @@ static lfi_error *watch(int64_t deadline) {
 }
 
 // The outer guest has its deadline watched again when its host function returns.
-static void end_deadline(const struct claim *claim) {
+static void end_deadline(struct claim *claim) {
     if (claim->kind != CLAIM_NESTED)
         claim->sandbox->deadline = 0;
     watch(0);
@@ -35,16 +36,19 @@ static void end_deadline(const struct claim *claim) {
         running->ending.needs_review = true;
 }
 
-lfi_error *entry_begin(struct entry *entry, const struct claim *claim) {
+lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
     lfi_sandbox *sandbox = claim->sandbox, *outer = running;
-    if (this_thread->nesting >= MAX_NESTING)
+    if (outer && (this_thread->nesting >= MAX_NESTING || thread_is_short_of_stack()))
         sandbox_end(sandbox, ENDED_BY_NESTING, SIGSEGV);
     if (claim->kind == CLAIM_NESTED)
         sandbox_check_deadline(sandbox);
     if (sandbox_is_ending(sandbox))
         return trap_refusal(sandbox);
-    if (claim->kind != CLAIM_NESTED)
-        sandbox->deadline = deadline_from_now(sandbox->timeout_nanoseconds);
+    if (claim->kind != CLAIM_NESTED) {
+        if (!claim->deadline)
+            claim->deadline = deadline_from_now(sandbox->timeout_nanoseconds);
+        sandbox->deadline = claim->deadline;
+    }
     lfi_error *error = prepared_thread ? NULL : thread_prepare();
     if (!error)
         error = watch(sandbox->deadline);
@@ -76,12 +80,19 @@ lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
         outer->call_stack = entry->outer_call_stack;
     }
     end_deadline(entry->claim);
-    return error;
+    // The deadline came just as the guest returned. It must not fall to the next call.
+    return !error && sandbox->ending.kind == ENDED_BY_TIMEOUT ? trap_refusal(sandbox) : error;
 }
 
 // Called by library_entry, after a host function that failed or after which something has changed.
 // Returns whether to resume the guest.
-bool review_host_function(lfi_sandbox *sandbox, lfi_error *error) {
+bool review_host_function(lfi_sandbox *sandbox, lfi_error *error, uint64_t host_stack) {
+    // The thread is set up for another guest, and so is its chain of entries.
+    if (running != sandbox || sandbox->cpu.host_stack != host_stack) {
+        fputs("liblfi: a host function returned on another thread, or before a later call did\n",
+              stderr);
+        abort();
+    }
     sandbox->ending.needs_review = false;
     if (!error && !prepared_thread)
         error = thread_prepare();
@@ -101,7 +112,7 @@ bool review_host_function(lfi_sandbox *sandbox, lfi_error *error) {
 // Programs, and the start of a library ------------------------------------------------------------
 
 // A program's exit is no error.
-static lfi_error *start(const struct claim *claim, const char *const *arguments,
+static lfi_error *start(struct claim *claim, const char *const *arguments,
                         const char *const *environment) {
     lfi_sandbox *sandbox = claim->sandbox;
     if (sandbox->is_started)
@@ -124,7 +135,7 @@ static lfi_error *start(const struct claim *claim, const char *const *arguments,
     return entry_leave(&entry, departure);
 }
 
-lfi_error *entry_start(const struct claim *claim, const char *const *arguments,
+lfi_error *entry_start(struct claim *claim, const char *const *arguments,
                        const char *const *environment) {
     return is_library(claim->sandbox->module) ? start(claim, arguments, environment)
                                               : error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
@@ -156,7 +167,7 @@ lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     host_signals_block_write_signals(&mask);
     block_cancellation_signal();
-    prepared_thread = NULL; // in case liblfi does not hear of the host's changes
+    thread_unprepare(); // in case liblfi does not hear of the host's changes
     lfi_error *error = start(&claim, arguments, environment);
     watchdog_settle(this_thread);
     pthread_sigmask(SIG_SETMASK, &mask, NULL);

@@ -6,7 +6,7 @@
 
 // The entry that a host function was called from.
 struct entry {
-    const struct claim *claim;
+    struct claim *claim;
     lfi_sandbox *outer;
     uint32_t outer_call_stack;
     struct suspended_cpu outer_cpu;
@@ -14,11 +14,11 @@ struct entry {
 
 // On success the guest is selected, and entry_leave must follow. That returns why it ended, unless
 // it returned.
-lfi_error *entry_begin(struct entry *entry, const struct claim *claim);
+lfi_error *entry_begin(struct entry *entry, struct claim *claim);
 lfi_error *entry_leave(const struct entry *entry, struct departure departure);
 
 // Runs a library up to its return call.
-lfi_error *entry_start(const struct claim *claim, const char *const *arguments,
+lfi_error *entry_start(struct claim *claim, const char *const *arguments,
                        const char *const *environment);
 
 #endif

@@ -13,7 +13,6 @@
 static const int fault_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP};
 enum { FAULT_SIGNAL_COUNT = sizeof fault_signals / sizeof *fault_signals };
 
-sigset_t claimed_signals;
 static sigset_t write_signals;
 static int set_up_errno;
 
@@ -61,15 +60,20 @@ static void on_watchdog(int number, siginfo_t *info, void *context) {
         arch_signal_leave_guest(context, &sandbox->cpu);
 }
 
+sigset_t host_signals_claimed(void) {
+    sigset_t claimed = {0};
+    sigaddset(&claimed, ARCH_DEADLINE_SIGNAL);
+    for (size_t i = 0; i < FAULT_SIGNAL_COUNT; i++)
+        sigaddset(&claimed, fault_signals[i]);
+    return claimed;
+}
+
 static void set_up(void) {
     sigaddset(&write_signals, SIGPIPE);
     sigaddset(&write_signals, SIGXFSZ);
-    sigaddset(&claimed_signals, ARCH_DEADLINE_SIGNAL);
-    for (size_t i = 0; i < FAULT_SIGNAL_COUNT; i++)
-        sigaddset(&claimed_signals, fault_signals[i]);
 
     struct sigaction action = {.sa_sigaction = on_watchdog,
-                               .sa_mask = claimed_signals,
+                               .sa_mask = host_signals_claimed(),
                                .sa_flags = SA_SIGINFO | SA_ONSTACK};
     if (!signal_chain_claim(ARCH_DEADLINE_SIGNAL, &action))
         set_up_errno = errno;

@@ -6,8 +6,8 @@
 
 #include "lfi.h"
 
-// Those that the runtime handles, once it is installed.
-extern sigset_t claimed_signals;
+// Those that the runtime handles.
+sigset_t host_signals_claimed(void);
 
 lfi_error *host_signals_install(void);
 

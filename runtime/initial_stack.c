@@ -12,7 +12,7 @@
 #include "error.h"
 #include "sandbox.h"
 
-enum { RANDOM_SIZE = 16, STACK_ALIGNMENT = 16 };
+enum { RANDOM_SIZE = 16 };
 #define MAX_INITIAL_SIZE (STACK_SIZE / 4) // as on Linux
 
 struct string_list {

@@ -22,6 +22,7 @@
 #define EDGE_SIZE (2 * MIB)
 #define HEAP_END (SLOT_SIZE - EDGE_SIZE)
 #define STACK_SIZE (8 * MIB)
+#define STACK_ALIGNMENT 16
 // Wide enough that a big local array lands in it, and not in the data below. It costs no page
 // table.
 #define STACK_GAP_SIZE (32 * MIB)

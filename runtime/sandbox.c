@@ -128,7 +128,6 @@ static lfi_error *create(lfi_module *module, lfi_snapshot *snapshot, lfi_sandbox
 }
 
 lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result) {
-    // A run can check the handlers each time, and a call cannot.
     if (is_library(module) && !signal_chain_is_in_effect())
         return error_new(LFI_ERROR_HOST,
                          "liblfi does not replace this process's sigaction, so a signal handler "

@@ -13,7 +13,7 @@
 #include "memory/address_space.h"
 #include "module.h"
 
-enum { STREAM_COUNT = 3, MAX_NESTING = 100 };
+enum { STREAM_COUNT = 3 };
 
 enum ending_kind {
     STILL_RUNNING,

@@ -120,7 +120,7 @@ void signal_chain_pass_on(int number, siginfo_t *info, void *context) {
         sigorset(&mask, &((ucontext_t *)context)->uc_sigmask, &action.sa_mask);
         if (!(action.sa_flags & SA_NODEFER))
             sigaddset(&mask, number);
-        pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        real_sigmask(SIG_SETMASK, &mask, NULL);
         arch_signal_use_host_modes();
         if (action.sa_flags & SA_SIGINFO)
             action.sa_sigaction(number, info, context);

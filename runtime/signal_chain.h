@@ -14,7 +14,7 @@
 #include <signal.h>
 #include <stdbool.h>
 
-// pthread_sigmask, unseen by thread.c. It can block the C library's own signals too.
+// Unlike pthread_sigmask, this can block the runtime's signals and the C library's.
 int real_sigmask(int how, const sigset_t *set, sigset_t *previous);
 
 // Whether the rest of the process calls our sigaction. It does not if liblfi came by dlopen.

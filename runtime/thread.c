@@ -17,6 +17,8 @@
 // The host's own handlers run here too, and they expect a roomy stack.
 #define STACK_SIZE_FOR_SIGNALS (1 * MIB)
 #define STACK_GUARD_SIZE (64 * KIB)
+// More than a runtime call or a backtrace takes.
+#define STACK_FOR_A_CALL (96 * KIB)
 
 pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 struct thread *threads;
@@ -50,7 +52,7 @@ static bool map_stack(struct thread *thread) {
     return thread->stack_mapping;
 }
 
-static void unprepare(void) {
+void thread_unprepare(void) {
     prepared_thread = NULL;
     if (running)
         running->ending.needs_review = true;
@@ -66,9 +68,26 @@ lfi_error *thread_prepare(void) {
         return error_from_errno(LFI_ERROR_HOST, "give this thread an alternate signal stack");
     if (!is_our_stack(&found))
         thread->hosts_stack = found;
-    real_sigmask(SIG_UNBLOCK, &claimed_signals, NULL); // a blocked fault would kill the process
+    sigset_t claimed = host_signals_claimed();
+    real_sigmask(SIG_UNBLOCK, &claimed, NULL); // a blocked fault would kill the process
     prepared_thread = thread;
     return NULL;
+}
+
+// On a coroutine's stack there is no telling.
+bool thread_is_short_of_stack(void) {
+    struct thread *thread = this_thread;
+    pthread_attr_t attributes;
+    if (!thread->stack_limit) {
+        void *limit = NULL;
+        size_t size;
+        if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, &limit, &size);
+            pthread_attr_destroy(&attributes);
+        }
+        thread->stack_limit = (uintptr_t)limit | 1;
+    }
+    return (uintptr_t)__builtin_frame_address(0) - thread->stack_limit < STACK_FOR_A_CALL;
 }
 
 // Records -----------------------------------------------------------------------------------------
@@ -84,7 +103,8 @@ static void on_thread_exit(void *record) {
     }
     this_thread = prepared_thread = NULL;
     pthread_mutex_lock(&threads_lock);
-    thread->id = 0;
+    thread->id = running ? -1 : 0; // one that ends inside a call keeps its claims
+    thread->stack_limit = 0;
     pthread_mutex_unlock(&threads_lock);
 }
 
@@ -121,7 +141,7 @@ static void after_fork_in_child(void) {
             thread->id = thread == this_thread ? gettid() : -1;
     }
     watchdog_forget();
-    unprepare(); // so that a guest that goes on has its deadline watched again
+    thread_unprepare(); // so that a guest that goes on has its deadline watched again
     pthread_mutex_unlock(&threads_lock);
 }
 
@@ -161,7 +181,7 @@ lfi_error *thread_take_random(uint64_t *words, size_t count) {
 int sigaltstack(const stack_t *stack, stack_t *previous) {
     stack_t found;
     if (stack)
-        unprepare();
+        thread_unprepare();
     int result = real_sigaltstack(stack, &found);
     if (result == 0 && previous)
         *previous = is_our_stack(&found) ? this_thread->hosts_stack : found;
@@ -169,21 +189,35 @@ int sigaltstack(const stack_t *stack, stack_t *previous) {
 }
 
 int pthread_sigmask(int how, const sigset_t *set, sigset_t *previous) {
-    if (!set)
-        return real_sigmask(how, NULL, previous);
-    sigset_t allowed, claimed;
+    if (!set || how == SIG_UNBLOCK)
+        return real_sigmask(how, set, previous);
+    sigset_t allowed;
     sigfillset(&allowed); // all but the C library's own
-    sigandset(&allowed, &allowed, set);
-    sigemptyset(&claimed);
-    if (prepared_thread)
-        sigandset(&claimed, set, &claimed_signals);
-    if (how != SIG_UNBLOCK && !sigisemptyset(&claimed))
-        unprepare();
+    allowed.__val[0] &= set->__val[0] & ~host_signals_claimed().__val[0];
     return real_sigmask(how, &allowed, previous);
 }
 
 int sigprocmask(int how, const sigset_t *set, sigset_t *previous) {
     return pthread_sigmask(how, set, previous) == 0 ? 0 : -1;
+}
+
+int sighold(int number) {
+    sigset_t set = {0};
+    return sigaddset(&set, number) == 0 ? sigprocmask(SIG_BLOCK, &set, NULL) : -1;
+}
+
+static int change_low_mask(int how, int mask) {
+    sigset_t previous = {0};
+    sigprocmask(how, &(sigset_t){{(unsigned)mask}}, &previous);
+    return (int)previous.__val[0];
+}
+
+int sigblock(int mask) {
+    return change_low_mask(SIG_BLOCK, mask);
+}
+
+int sigsetmask(int mask) {
+    return change_low_mask(SIG_SETMASK, mask);
 }
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,8 +1,9 @@
 // What the runtime keeps for each host thread that uses a sandbox.
 //
 // A call cannot afford a system call. So a thread is prepared once, with an alternate stack and
-// with the runtime's signals unblocked, and stays so. liblfi replaces sigaltstack, pthread_sigmask
-// and sigprocmask, to learn when the host undoes that.
+// with the runtime's signals unblocked, and stays so. liblfi replaces sigaltstack, to learn when
+// the host undoes the first. The C library restores masks in too many ways to follow, so instead
+// liblfi replaces the functions that make them, and keeps those signals out of every mask.
 #ifndef LFI_THREAD_H
 #define LFI_THREAD_H
 
@@ -27,7 +28,7 @@ struct thread {
 
     // Under threads_lock.
     struct thread *next;
-    pid_t id; // 0 if no thread has the record
+    pid_t id; // 0 if the record is free, and -1 if its thread vanished
     int64_t interrupted_at;
     struct {
         int64_t cause; // the deadline or the interrupt that these are for
@@ -37,6 +38,7 @@ struct thread {
 
     // The thread's own.
     int nesting;
+    uintptr_t stack_limit; // the low end of its ordinary stack, or 0 until that is needed
     uint8_t *stack_mapping;
     stack_t hosts_stack; // the alternate stack that ours displaced
     size_t random_left;
@@ -59,8 +61,11 @@ static inline struct thread *thread_self(void) {
     return this_thread ? this_thread : thread_register();
 }
 
+void thread_unprepare(void);
+
 // These need a registered thread.
 lfi_error *thread_prepare(void);
+bool thread_is_short_of_stack(void);
 lfi_error *thread_take_random(uint64_t *words, size_t count);
 
 #endif

@@ -87,8 +87,7 @@ static lfi_error cause_of_ending(const lfi_sandbox *sandbox, char *message) {
         return trap;
     case ENDED_BY_NESTING:
         trap.trap = LFI_TRAP_STACK_OVERFLOW;
-        snprintf(message, MESSAGE_SIZE, "stack overflow: calls are nested more than %d deep",
-                 MAX_NESTING);
+        trap.message = "stack overflow: calls between the host and guests are nested too deep";
         return trap;
     case ENDED_BY_BAD_STACK:
         trap.trap = LFI_TRAP_STACK_OVERFLOW;

@@ -82,8 +82,11 @@ void arch_init(lfi_sandbox *sandbox) {
     cpu->base = (uintptr_t)sandbox->base;
     cpu->call_stub = cpu->base + sandbox->module->library.call_stub;
     cpu->block.entry = cpu->base ? call_entry : debugged_call_entry;
-    if (is_library(sandbox->module))
+    if (is_library(sandbox->module)) {
         cpu->block.entry = library_entry;
+        // Even one that never names them has them passed on, as floating-point arguments.
+        cpu->state |= 1 << STATE_VECTOR_BIT;
+    }
 }
 
 // A runtime call saves the vectors before it loads them.

@@ -64,11 +64,6 @@ struct cpu {
     alignas(64) uint8_t vectors[32][16];
 };
 
-struct suspended_cpu {
-    struct thread_block block;
-    uint64_t stack_pointer, pc, host_stack;
-};
-
 static inline void arch_select(struct cpu *cpu) {
     if (cpu->state >> STATE_MODES_BIT & 1)
         cpu->host_modes = __builtin_arm_rsr64("fpcr");

@@ -127,8 +127,7 @@ function arch_call
     tbz x9, #STATE_MODES_BIT, 1f
     save_modes FRAME_MODES
     update fpsr, x11, xzr
-1:  tbz x9, #STATE_VECTOR_BIT, 1f
-    clear_vectors 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+1:  clear_vectors 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
     clear_vectors HIGH_VECTORS
     cbz x4, 1f
     pairs ldp, d, 8, x4, 0, 0,1,2,3,4,5,6,7
@@ -195,6 +194,15 @@ function library_entry
 .Lcalled:
     mov x1, x0
     ldr x0, [sp, #FRAME_CPU]
+    mov x2, sp
+    mrs x9, tpidr_el0
+    adrp x10, :gottprel:running
+    ldr x10, [x10, #:gottprel_lo12:running]
+    ldr x9, [x9, x10]
+    ldr x10, [x0, #CPU_HOST_STACK]
+    cmp x9, x0
+    ccmp x10, x2, #0, eq
+    b.ne .Lreview
     ldrh w9, [x0, #SANDBOX_ENDING]
     orr x9, x9, x1
     cbnz x9, .Lreview
@@ -203,16 +211,15 @@ function library_entry
     tbz x9, #STATE_MODES_BIT, 1f
     save_modes FRAME_MODES
     load_modes FRAME_CALL
-1:  ldp X(THREAD), x9, [sp, #FRAME_CPU]
+1:  ldr X(THREAD), [sp, #FRAME_CPU]
     ldr x0, [sp, #FRAME_RESULT]
-    tbz x9, #STATE_VECTOR_BIT, 1f
     fmov d0, x0
     clear_vectors 1,2,3,4,5,6,7
     clear_vectors HIGH_VECTORS
     .irp n, 8,9,10,11,12,13,14,15 // their upper halves
     fmov d\n, d\n
     .endr
-1:  ldp x9, x30, [X(THREAD), #REGISTER(SP)]
+    ldp x9, x30, [X(THREAD), #REGISTER(SP)]
     mov sp, x9
     clear 1,2,3,4,5,6,7,8,16
     set_scratch_registers

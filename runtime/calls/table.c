@@ -1,3 +1,4 @@
+#include <pthread.h>
 #include <sys/syscall.h>
 
 #include "calls/calls.h"
@@ -15,8 +16,13 @@ long calls_serve(lfi_sandbox *sandbox, uint64_t number, const call_argument *arg
     }
     // An interruption is the host's business: the guest has no handler that could have run.
     long result;
+    int cancel_state = PTHREAD_CANCEL_DISABLE; // as it is throughout a program's run
+    if (is_library(sandbox->module))
+        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     do
         result = handlers[number](sandbox, arguments);
     while (result == -EINTR && !sandbox_is_ending(sandbox));
+    if (cancel_state != PTHREAD_CANCEL_DISABLE)
+        pthread_setcancelstate(cancel_state, NULL);
     return result;
 }

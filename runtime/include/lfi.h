@@ -19,7 +19,7 @@
 // Signals. Linking liblfi replaces sigaction(), sigaltstack(), pthread_sigmask() and their kin, so
 // that no handler ever runs on a guest's stack. The first engine takes SIGSEGV, SIGBUS, SIGILL,
 // SIGFPE, SIGTRAP and SIGRTMAX-3 (on ARM64, SIGRTMAX-8), and passes on to your handlers those that
-// no guest caused. A thread that enters a guest has them unblocked. A handler must not jump out of
+// no guest caused. They cannot be blocked. A handler must not jump out of
 // a guest. It never runs with a guest's floating-point modes.
 #ifndef LFI_H
 #define LFI_H
@@ -232,6 +232,8 @@ lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const l
 // The guest chose the arguments. `*result` starts as zero. To stop the guest, return an error,
 // which the call into it then returns. The function may use, call or free any sandbox, but not
 // reset or snapshot one that is in a call. It must return: no longjmp, exception or cancellation.
+// If it switches coroutines, it must return on its own thread, and after any call that began there
+// meanwhile, or the process aborts.
 typedef lfi_error *lfi_host_function(lfi_sandbox *sandbox, const lfi_value *arguments,
                                      lfi_value *result, void *data);
 
@@ -277,7 +279,7 @@ lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size
 
 // Records the sandbox's memory, callbacks, limits, grants and working directory, but not its
 // streams or data. It starts a library first, if need be. The sandbox must not be stopped or in a
-// call, or have a file open. A program must not have run.
+// call, or have a file open. A program must not have run. The stack's dead part is left out.
 lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result);
 void lfi_snapshot_free(lfi_snapshot *snapshot);
 

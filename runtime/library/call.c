@@ -9,7 +9,7 @@
 
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
-enum { STACK_ALIGNMENT = 16, SEED_WORDS = 2 };
+enum { SEED_WORDS = 2 };
 
 // The guest is selected.
 static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function function,
@@ -40,19 +40,20 @@ static inline struct departure call_selected(lfi_sandbox *sandbox, lfi_function 
     return place_and_call(sandbox, function, arguments, count);
 }
 
-static lfi_error *enter_and_call(const struct claim *claim, lfi_function function,
+static lfi_error *enter_and_call(struct claim *claim, lfi_function function,
                                  const lfi_value *arguments, size_t count, lfi_value *result) {
     struct entry entry;
     lfi_error *error = entry_begin(&entry, claim);
     if (error)
         return error;
     struct departure departure = call_selected(claim->sandbox, function, arguments, count);
-    if (departure.has_returned && result)
+    error = entry_leave(&entry, departure);
+    if (!error && result)
         result->bits = departure.result;
-    return entry_leave(&entry, departure);
+    return error;
 }
 
-static lfi_error *reseed(const struct claim *claim) {
+static lfi_error *reseed(struct claim *claim) {
     uint64_t seed[SEED_WORDS];
     lfi_error *error = thread_take_random(seed, SEED_WORDS);
     if (error)
@@ -65,8 +66,8 @@ static lfi_error *reseed(const struct claim *claim) {
     return error;
 }
 
-lfi_error *call_claimed(const struct claim *claim, lfi_function function,
-                        const lfi_value *arguments, size_t count, lfi_value *result) {
+lfi_error *call_claimed(struct claim *claim, lfi_function function, const lfi_value *arguments,
+                        size_t count, lfi_value *result) {
     lfi_sandbox *sandbox = claim->sandbox;
     if (!is_library(sandbox->module))
         return error_new(LFI_ERROR_USAGE, NOT_A_LIBRARY);
@@ -92,7 +93,7 @@ __attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lf
 __attribute__((noinline)) static lfi_error *end_fast_call(lfi_sandbox *sandbox) {
     lfi_error *error = trap_describe(sandbox);
     running = NULL;
-    claim_drop(&(struct claim){sandbox, CLAIM_BIASED});
+    claim_drop(&(struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED});
     return error;
 }
 

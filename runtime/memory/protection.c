@@ -38,24 +38,27 @@ bool protection_set(struct address_space *space, struct page_range range, enum p
     return protect(space, range, PROT_READ);
 }
 
-static bool protect_by_record(struct address_space *space, struct page_range range,
-                              unsigned states) {
-    struct page_range piece;
-    enum page_state state;
-    while (regions_take_piece(&space->regions, &range, &piece, &state))
-        if (is_among(state, states) && !protection_set(space, piece, state))
+// Data and bss share a mapping, which taking them one at a time would split.
+static bool protect_writable(struct address_space *space, struct page_range range) {
+    for (struct page_range run; regions_take_run(&space->regions, &range, WRITABLE_PAGES, &run);)
+        if (!protection_set(space, run, PAGES_WRITABLE))
             return false;
     return true;
 }
 
 bool protection_restore(struct address_space *space, struct page_range range) {
-    return protect_by_record(space, range, MUTABLE_PAGES);
+    struct page_range piece;
+    enum page_state state;
+    while (regions_take_piece(&space->regions, &range, &piece, &state))
+        if (is_among(state, MUTABLE_PAGES) && !protection_set(space, piece, state))
+            return false;
+    return true;
 }
 
 static bool start_or_stop_tracking(struct address_space *space, bool is_kept) {
     written_pages_clear(space->written);
     space->written->is_kept = is_kept;
-    return protect_by_record(space, WHOLE_SLOT, WRITABLE_PAGES);
+    return protect_writable(space, WHOLE_SLOT);
 }
 
 bool protection_track_writes(struct address_space *space) {
@@ -68,7 +71,7 @@ bool protection_expect_write(struct address_space *space, struct page_range byte
     struct page_range range = {align_down(bytes.start, getpagesize()),
                                align_up(bytes.end, getpagesize())};
     if (written_pages_add(space->written, &range) && space->written->size <= space->max_charged &&
-        protect_by_record(space, range, WRITABLE_PAGES))
+        protect_writable(space, range))
         return true;
     // Stopping mostly merges mappings, so it may work when the process has none left.
     space->is_lost |= !start_or_stop_tracking(space, false);

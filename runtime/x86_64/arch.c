@@ -74,7 +74,7 @@ static uint32_t processor_state(void) {
         if (ecx & bit_OSXSAVE)
             __asm__("xgetbv" : "=a"(enabled), "=d"(edx) : "c"(0));
         state = KNOWN | STATE_X87 | STATE_X87_RAW | STATE_MXCSR | STATE_DIRECTION |
-                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? STATE_FSGSBASE : 0) |
+                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
                 ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
                 ((enabled & XSAVE_AVX512) == XSAVE_AVX512 ? STATE_AVX512 : 0);
         if (state & STATE_AVX512) {
@@ -90,7 +90,7 @@ void arch_init(lfi_sandbox *sandbox) {
     const lfi_module *module = sandbox->module;
     struct cpu *cpu = &sandbox->cpu;
     cpu->host_state = processor_state();
-    cpu->state = module->touched_state & cpu->host_state;
+    cpu->state = (module->touched_state | STATE_NO_FSGSBASE) & cpu->host_state;
     cpu->base = (uintptr_t)sandbox->base;
     cpu->text_address = module->layout.text_address;
     cpu->text_size = module->layout.text_size;

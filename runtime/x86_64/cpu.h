@@ -45,7 +45,7 @@
 #define STATE_X87_RAW 32
 // Of a processor only.
 #define STATE_WIDE_MASKS 0x100 // its mask registers have 64 bits, not 16
-#define STATE_FSGSBASE 0x200
+#define STATE_NO_FSGSBASE 64   // only the kernel can read or write the base of %gs
 
 // XSAVE components: SSE, AVX, the mask registers, and the two parts that AVX-512 adds to vectors.
 #define XSAVE_AVX 0x06
@@ -95,18 +95,13 @@ struct thread_block {
 
 extern __thread struct thread_block thread_block __attribute__((tls_model("initial-exec")));
 
-struct suspended_cpu {
-    struct thread_block block;
-    uint64_t stack_pointer, pc, host_stack;
-};
-
 void set_gs_base_by_kernel(uint64_t base);
 
 // Writing the base takes longer than a whole call, so it stays when the guest leaves. It is read
 // back, and not remembered, in case the host has a use for it too.
 static inline void select_gs_base(const struct cpu *cpu) {
     uint64_t current;
-    if (__builtin_expect(!(cpu->host_state & STATE_FSGSBASE), 0)) {
+    if (__builtin_expect(cpu->state & STATE_NO_FSGSBASE, 0)) {
         set_gs_base_by_kernel(cpu->base);
         return;
     }
@@ -116,8 +111,9 @@ static inline void select_gs_base(const struct cpu *cpu) {
 }
 
 static inline void arch_select(const struct cpu *cpu) {
-    thread_block =
-        (struct thread_block){cpu->entry, cpu->thread_pointer, cpu->base, cpu->base, {0}};
+    // Read alone: a wider load would wait for the last call's store.
+    uint64_t thread_pointer = *(const volatile uint64_t *)&cpu->thread_pointer;
+    thread_block = (struct thread_block){cpu->entry, thread_pointer, cpu->base, cpu->base, {0}};
     select_gs_base(cpu);
 }
 

@@ -33,7 +33,7 @@
 #define CALL_SIZE 72
 
 // Classes that few modules touch, and that are switched out of line.
-#define RARE_STATE (STATE_MXCSR | STATE_X87_RAW | STATE_AVX512 | STATE_DIRECTION)
+#define RARE_STATE (STATE_MXCSR | STATE_X87_RAW | STATE_AVX512 | STATE_DIRECTION | STATE_NO_FSGSBASE)
 #define X87_EXCEPTION_MASKS 0x3f
 #define MXCSR_EXCEPTION_FLAGS 0x3f
 
@@ -348,9 +348,19 @@ function library_entry
     call *(%rax)
 .Lcalled:
     movq CALL_CPU(%rsp), %r11
+    leaq CALL_SIZE(%rsp), %rdx
     movzwl SANDBOX_ENDING(%r11), %ecx
     orq %rax, %rcx
     jnz .Lreview
+    // The host may have switched coroutines, or used %gs for something else.
+    load_cpu %rcx
+    cmpq %rcx, %r11
+    jne .Lreview
+    cmpq CPU_HOST_STACK(%r11), %rdx
+    jne .Lreview
+    rdgsbase %rcx
+    cmpq CPU_BASE(%r11), %rcx
+    jne .Lreview
     testb $STATE_AVX, CPU_STATE(%r11)
     jz .Lresume
     vzeroupper
