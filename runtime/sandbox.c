@@ -185,8 +185,8 @@ void sandbox_dispose(lfi_sandbox *sandbox) {
 }
 
 void lfi_sandbox_interrupt(lfi_sandbox *sandbox) {
-    sandbox_end(sandbox, ENDED_BY_INTERRUPT, 0);
-    watchdog_interrupt(sandbox);
+    if (sandbox_end(sandbox, ENDED_BY_INTERRUPT, 0)) // or else signals would pile up
+        watchdog_interrupt(sandbox);
 }
 
 void lfi_sandbox_free(lfi_sandbox *sandbox) {

@@ -109,11 +109,13 @@ static inline bool sandbox_is_ending(const lfi_sandbox *sandbox) {
     return sandbox->ending.kind != STILL_RUNNING;
 }
 
-// The guest runs no further instruction. The first cause wins.
-static inline void sandbox_end(lfi_sandbox *sandbox, enum ending_kind kind, int number) {
+// The guest runs no further instruction. Returns whether this is the first cause, which wins.
+static inline bool sandbox_end(lfi_sandbox *sandbox, enum ending_kind kind, int number) {
     uint8_t expected = STILL_RUNNING;
-    if (atomic_compare_exchange_strong(&sandbox->ending.kind, &expected, kind) && number)
+    bool is_first = atomic_compare_exchange_strong(&sandbox->ending.kind, &expected, kind);
+    if (is_first && number)
         sandbox->ending.number = number;
+    return is_first;
 }
 
 static inline void sandbox_check_deadline(lfi_sandbox *sandbox) {

@@ -251,6 +251,7 @@ lfi_error *lfi_module_link(lfi_module *module, const lfi_import *imports, size_t
 // Makes a function pointer for the guest. It lasts until it is freed or the sandbox is reset.
 lfi_error *lfi_sandbox_new_callback(lfi_sandbox *sandbox, const char *signature,
                                     lfi_host_function *function, void *data, lfi_ptr *result);
+// A hostile library may give two callbacks one address. This then frees both.
 lfi_error *lfi_sandbox_free_callback(lfi_sandbox *sandbox, lfi_ptr callback);
 
 // Guest memory ------------------------------------------------------------------------------------
@@ -283,7 +284,8 @@ lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size
 lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result);
 void lfi_snapshot_free(lfi_snapshot *snapshot);
 
-// The sandbox shares the snapshot's pages until it writes to them.
+// The sandbox shares the snapshot's pages until it writes to them. None of its code runs before
+// the first call, which reseeds it.
 lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **result);
 
 // Makes the guest as it was when the sandbox was made, from its module or its snapshot. Limits,
