@@ -62,6 +62,8 @@ CASE(missing_imports_are_named) {
     REFUSED(lfi_module_link(module, imports, 3), USAGE);
     imports[2] = (lfi_import){"host_third", "l(l)", NULL, NULL};
     REFUSED(lfi_module_link(module, imports, 3), USAGE);
+    imports[2] = imports[1];
+    REFUSED(lfi_module_link(module, imports, 3), USAGE);
     CHECK(!sandbox);
 
     link_importer(doubles, NULL);

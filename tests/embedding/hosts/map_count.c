@@ -63,6 +63,20 @@ CASE(modules_and_sandboxes) {
     lfi_snapshot_free(snapshot);
 }
 
+// The runtime keeps freed sandboxes for reuse, and must give them up before it fails.
+CASE(freed_sandboxes_make_way) {
+    SANDBOX original = fresh();
+    SNAPSHOT popular = snapshot_of(original);
+    lfi_sandbox *instances[20];
+    EACH(instance, instances)
+        *instance = instance_of(popular);
+    EACH(instance, instances)
+        lfi_sandbox_free(*instance);
+    use_up_mappings();
+    SANDBOX another = fresh();
+    EQUAL(CALL(another, next), 1);
+}
+
 static void *call_without_mappings(void *unused) {
     free(malloc(1)); // so that this thread has an arena
     succeeds_in_the_end(call, false);

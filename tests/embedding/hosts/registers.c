@@ -26,6 +26,7 @@ static void choose_values(lfi_sandbox *sandbox) {
 
 static lfi_error *call(lfi_sandbox *sandbox, const char *name, long argument, bool own) {
     lfi_function function = function_named(name, "l(l)");
+    set_host_modes();
     lfi_error *error =
         call_with_dirty_registers(sandbox, function, LFI_ARGUMENTS(lfi_from_int(argument)), NULL);
     check_host_modes();

@@ -17,6 +17,9 @@ enum { TICKS_WANTED = 5, HANDLED = 42 };
 #define INTERRUPTED_PC pc
 #endif
 
+// The runtime's own thread has to make room for this too.
+_Thread_local char large_thread_data[MIB];
+
 // Handlers that interrupt a guest
 
 static char *watched_slot;
@@ -209,6 +212,20 @@ SURVIVES(the_alternate_stack_is_tiny) {
     stack_t stack = {.ss_sp = room + MIB, .ss_size = 2048};
     while (sigaltstack(&stack, NULL) != 0)
         CHECK((stack.ss_size += 1024) < MIB);
+}
+
+// Rust's library, for one, unmaps the stack that it is told of.
+CASE(the_host_sees_only_its_own_alternate_stack) {
+    SANDBOX sandbox = fresh();
+    static char own[MIB];
+    const stack_t stacks[] = {{.ss_flags = SS_DISABLE}, {.ss_sp = own, .ss_size = sizeof own}};
+    for (int i = 1; i >= 0; i--) {
+        stack_t found;
+        SUCCEEDS(sigaltstack(&stacks[i], NULL));
+        CALL(sandbox, next);
+        SUCCEEDS(sigaltstack(NULL, &found));
+        CHECK(found.ss_sp == stacks[i].ss_sp && found.ss_flags == stacks[i].ss_flags);
+    }
 }
 
 CASE(other_signals_stay_blocked) {

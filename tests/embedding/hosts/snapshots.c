@@ -1,6 +1,8 @@
 // generations.c tests the guest's memory at length. These cases test all the rest.
 #include "cases.h"
 
+#include <sys/resource.h>
+
 enum { REQUESTS = 6 }; // enough for the runtime to have reused a slot several times
 
 // Runs `request` again and again in what should each time be a clean guest: by resets and in new
@@ -297,6 +299,70 @@ CASE(snapshots_of_instances) {
             EQUAL(CALL(sandbox, peek, AREA + i * PAGE), i);
     }
     lfi_sandbox_free(sandbox);
+}
+
+// Islands of data in a large mapping, and requests that write on them, beside them and between.
+CASE(sparse_memory) {
+    const long size = 80 * MIB, islands[] = {20 * MIB, 21 * MIB, 50 * MIB};
+    SANDBOX original = fresh();
+    map_at(original, AREA, size, RW);
+    EACH(island, islands)
+        CALL(original, poke, AREA + *island, *island);
+    SNAPSHOT snapshot = snapshot_of(original);
+    SANDBOX sandbox = instance_of(snapshot);
+    for (int i = 0; i < 2 * REQUESTS; i++) {
+        EACH(island, islands) {
+            const long offsets[] = {-PAGE, 0, PAGE, 10 * MIB};
+            EACH(offset, offsets) {
+                EQUAL(CALL(sandbox, peek, AREA + *island + *offset), *offset ? 0 : *island);
+                CALL(sandbox, poke, AREA + *island + *offset, -1);
+            }
+        }
+        if (i % 3 == 2) {
+            EQUAL(SYSTEM(sandbox, madvise, AREA, size, MADV_DONTNEED), 0);
+            EACH(island, islands)
+                EQUAL(CALL(sandbox, peek, AREA + *island), 0);
+        }
+        OK(lfi_sandbox_reset(sandbox));
+    }
+}
+
+// The runtime keeps freed sandboxes for reuse, but only so many: of one snapshot, and of all.
+CASE(many_snapshots_each_with_many_instances) {
+    if (getenv("EMULATED"))
+        skip_case("QEMU is slow to reserve so many slots");
+    enum { SNAPSHOTS = 30, INSTANCES = 70 };
+    SANDBOX original = fresh();
+    lfi_snapshot *snapshots[SNAPSHOTS];
+    EACH(snapshot, snapshots) {
+        CALL(original, next);
+        *snapshot = snapshot_of(original);
+    }
+    int mappings = count_mappings();
+    for (int i = 0; i < SNAPSHOTS + 3; i++) {
+        lfi_sandbox *instances[INSTANCES];
+        EACH(instance, instances)
+            EQUAL(CALL(*instance = instance_of(snapshots[i % SNAPSHOTS]), next), i % SNAPSHOTS + 2);
+        EACH(instance, instances)
+            lfi_sandbox_free(*instance);
+    }
+    CHECK(is_sanitized() || count_mappings() - mappings < 10 * 1024);
+    EACH(snapshot, snapshots)
+        lfi_snapshot_free(*snapshot);
+    CHECK(is_sanitized() || count_mappings() - mappings < 100);
+}
+
+CASE(a_snapshot_needs_a_descriptor) {
+    SANDBOX sandbox = fresh();
+    struct rlimit limit;
+    lfi_snapshot *refused = NULL;
+    SUCCEEDS(getrlimit(RLIMIT_NOFILE, &limit));
+    SUCCEEDS(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}));
+    lfi_error *error = lfi_snapshot_new(sandbox, &refused);
+    SUCCEEDS(setrlimit(RLIMIT_NOFILE, &limit));
+    REFUSED_WITH(error, HOST, strerror(EMFILE));
+    CHECK(!refused);
+    lfi_snapshot_free(snapshot_of(sandbox));
 }
 
 CASE(programs) {

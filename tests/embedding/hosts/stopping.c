@@ -2,6 +2,7 @@
 #include "cases.h"
 
 #include <poll.h>
+#include <sys/wait.h>
 #include <time.h>
 
 static void set_deadline(lfi_sandbox *sandbox, long nanoseconds) {
@@ -143,9 +144,40 @@ static void time_out(void) {
     }
 }
 
-CASE(deadlines_after_fork) {
+CASE(deadlines_after_a_long_rest) {
+    SANDBOX sandbox = shared = with_deadline(MILLISECOND);
+    time_out();
+    sleep_for(1200 * MILLISECOND); // the runtime's own thread has ended by then
+    time_out();
+}
+
+static void skip_if_emulated(void) {
     if (getenv("EMULATED"))
         skip_case("QEMU aborts if the child of a process with threads starts one");
+}
+
+static pid_t child;
+
+HOST_FUNCTION(forks) {
+    SUCCEEDS(child = fork());
+    return NULL;
+}
+
+CASE(a_deadline_survives_a_fork_in_a_host_function) {
+    skip_if_emulated();
+    child = -1;
+    for (long limit = 5 * MILLISECOND; child == -1; limit *= 2) {
+        SANDBOX sandbox = with_deadline(limit);
+        REFUSED(TRY(sandbox, spin, callback(sandbox, forks, NULL)), TIMEOUT);
+    }
+    if (child == 0)
+        _exit(0);
+    int status = -1;
+    CHECK(waitpid(child, &status, 0) == child && status == 0);
+}
+
+CASE(deadlines_after_fork) {
+    skip_if_emulated();
     SANDBOX sandbox = shared = with_deadline(MILLISECOND);
     time_out();
     EQUAL(status_of(time_out), 0);
@@ -310,6 +342,32 @@ CASE(interrupts_race_with_resets) {
         join_thread(*thread);
     OK(lfi_sandbox_reset(sandbox));
     EQUAL(CALL(sandbox, next), 1);
+}
+
+static void *interrupt_many_times(void *unused) {
+    for (int i = 0; i < 1000; i++)
+        lfi_sandbox_interrupt(shared);
+    return unused;
+}
+
+HOST_FUNCTION(counts_queued_signals) {
+    sigset_t all, before;
+    sigfillset(&all);
+    EQUAL(pthread_sigmask(SIG_SETMASK, &all, &before), 0);
+    join_thread(start_thread(interrupt_many_times, NULL));
+    for (int count = 0; count < 1000 && sigtimedwait(&all, NULL, &(struct timespec){0}) > 0;
+         count++)
+        ++*(long *)data;
+    EQUAL(pthread_sigmask(SIG_SETMASK, &before, NULL), 0);
+    return NULL;
+}
+
+// All of a user's processes share one limit on queued signals.
+CASE(repeated_interrupts_queue_few_signals) {
+    SANDBOX sandbox = shared = fresh();
+    long queued = 0;
+    REFUSED(TRY(sandbox, spin, callback(sandbox, counts_queued_signals, &queued)), INTERRUPTED);
+    CHECK(queued < 100);
 }
 
 static atomic_bool has_left_host_function;

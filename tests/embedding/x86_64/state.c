@@ -1,6 +1,7 @@
 // What docs/abi.md says that a library's registers hold.
 #include "../hosts/puppet.h"
 
+#include <asm/prctl.h>
 #include <fenv.h>
 #include <xmmintrin.h>
 
@@ -31,6 +32,7 @@ void set_host_modes(void) {
                    : __builtin_cpu_supports("avx")    ? 32
                                                       : 16;
     fesetround(FE_UPWARD);
+    SUCCEEDS(syscall(SYS_arch_prctl, ARCH_SET_GS, 0x12345000));
 }
 
 void check_host_modes(void) {
