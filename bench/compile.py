@@ -5,7 +5,6 @@
 
 import argparse
 import os
-import shlex
 import statistics
 import subprocess
 import sys
@@ -15,6 +14,7 @@ from pathlib import Path
 
 from bench.compile_inputs import assembly
 from bench.report import markdown, processor
+from bench.workload import Command, WorkloadError, wait_for_success
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SMALL_ROUNDS = 100
@@ -22,21 +22,11 @@ REWRITER_ROUNDS = 5
 # Each pair is a count of functions, and of lines in each.
 SHAPES = ((500, 200), (5000, 200), (1, 10_000), (1, 100_000))
 
-Command = Sequence[str | Path]
-
 
 def cpu_times(*commands: Command) -> list[float]:
-    """Runs the commands at once. The time of each includes that of the processes it starts."""
+    """Runs the commands at once."""
     processes = [subprocess.Popen(command, stdin=subprocess.DEVNULL) for command in commands]
-    times = []
-    for command, process in zip(commands, processes, strict=True):
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            shown = shlex.join(map(str, command))
-            sys.exit(f"bench: exit status {process.returncode} from: {shown}")
-        times.append(usage.ru_utime + usage.ru_stime)
-    return times
+    return list(map(wait_for_success, processes, commands))
 
 
 def plain_clang(clang: str, arch: str, links: bool) -> Command:
@@ -121,4 +111,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except WorkloadError as error:
+        sys.exit(f"bench: {error}")

@@ -25,11 +25,22 @@ ARM64_LFI_RUN = LFI_RUN if ARM64_HOST else ROOT / "build/lib/lfi/aarch64/lfi-run
 # A miscompiled guest may loop for ever. No sound step comes near this.
 GUEST_TIMEOUT = "120s"
 
+Command = Sequence[str | Path]
 Size = Literal["test", "bench", "start-up"]
 
 
 class WorkloadError(Exception):
     """A step failed, or two builds disagreed."""
+
+
+def wait_for_success(process: subprocess.Popen[bytes], command: Command) -> float:
+    """Returns the processor time of the command, with that of the processes it started."""
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode != 0:
+        shown = shlex.join(map(str, command))
+        raise WorkloadError(f"exit status {process.returncode} from: {shown}")
+    return usage.ru_utime + usage.ru_stime
 
 
 @dataclass(frozen=True)
@@ -65,12 +76,8 @@ class Step:
             self.writes.unlink(missing_ok=True)
         start = time.perf_counter()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, env={})
-        _, status, usage = os.wait4(process.pid, 0)
-        wall = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode != 0:
-            raise WorkloadError(f"exit status {process.returncode} from: {shlex.join(command)}")
-        return Duration(wall, usage.ru_utime + usage.ru_stime)
+        cpu = wait_for_success(process, command)
+        return Duration(time.perf_counter() - start, cpu)
 
     def capture(self, executable: Executable, destination: Path) -> None:
         with destination.open("wb") as stdout:
