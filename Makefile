@@ -74,6 +74,7 @@ include sysroot/sysroot.mk
 include runtime/runtime.mk
 include build-systems/build-systems.mk # defines build_system_files
 include bind/bind.mk # defines LFI_BIND
+include rust/rust.mk # defines LFI_CRATE
 include bench/bench.mk
 include examples/png/png.mk
 include install/install.mk

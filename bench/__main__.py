@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from bench.estimate import FEWEST_SAMPLES
 from bench.executable import Executable
-from bench.report import Build, processor, table
+from bench.report import Build, processor, show_progress, table
 from bench.workload import BUILDS, Workload, WorkloadError
 
 
@@ -40,11 +40,6 @@ def run_round(number: int, workload: Workload, builds: Sequence[Build], clock: s
             duration = step.run(executables[number % len(executables)])
             seconds[which] += duration.cpu if clock == "cpu" else duration.wall
     return seconds
-
-
-def show_progress(text: str) -> None:
-    if sys.stderr.isatty():
-        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
 def main() -> None:

@@ -7,6 +7,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 
 include bench/programs.mk
 include bench/compile.mk
+include bench/embedding/embedding.mk
 include examples/demo.mk
 include tests/programs/programs.mk
 include tests/csmith/csmith.mk
@@ -39,8 +40,10 @@ count_builds = $(PYTHON) -m bench.count --levels $(LEVELS) --programs $(PROGRAMS
 bench-time: $(timed_builds)
 	@$(time_builds)
 
-bench: $(timed_builds) $(counted_builds)
+bench: $(timed_builds) $(counted_builds) $(embedding_builds)
 	@$(time_builds)
+	@echo
+	@$(compare_embedding)
 	@echo
 	@$(count_builds)
 

@@ -3,6 +3,7 @@
 import math
 import platform
 import statistics
+import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -31,6 +32,11 @@ def processor() -> str:
     keys = ("cpu family", "model", "CPU implementer", "CPU part")
     details = ", ".join(f"{key} {fields[key]}" for key in keys if key in fields)
     return f"{fields.get('model name', platform.machine())} ({details})"
+
+
+def show_progress(text: str) -> None:
+    if sys.stderr.isatty():
+        print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
 def percent(log_ratio: float) -> str:

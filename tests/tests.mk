@@ -21,7 +21,6 @@ refresh-expected: | $(RUST_TOOLS)
 include tests/verifier/sweep/sweep.mk
 include tests/bind/bind.mk
 include tests/gcc/gcc.mk
-include rust/rust.mk
 include tests/embedding/embedding.mk
 include tests/lint.mk
 include tests/kernel/kernel.mk
