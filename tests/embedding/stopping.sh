@@ -3,5 +3,6 @@
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
 servant
+library importer
 guest tool
 check_cases stopping

@@ -327,6 +327,22 @@ CASE(instances_share_pages) {
     EQUAL(inode_at(slot_base(third) + TEXT), text);
 }
 
+CASE(a_library_in_slot_zero) {
+    if (is_sanitized())
+        skip_case("a sanitizer may have its shadow memory there");
+    use_module("servant.lfi");
+    OK(lfi_engine_reserve_slot_zero(engine));
+    SANDBOX sandbox = fresh();
+    EQUAL(slot_base(sandbox), 0);
+    EQUAL(CALL(sandbox, apply, callback(sandbox, doubles, NULL), 4), 9);
+    SNAPSHOT snapshot = snapshot_of(sandbox);
+    SANDBOX elsewhere = instance_of(snapshot);
+    EQUAL(CALL(elsewhere, peek, address_of("resumptions")), 1);
+    REFUSED(lfi_sandbox_write(sandbox, AT(0), "", 1), POINTER);
+    TRAPS(TRY(sandbox, peek, 0), MEMORY);
+    check_stopped_until_reset(sandbox);
+}
+
 CASE(freeing_in_any_order) {
     int descriptors = count_descriptors();
     for (int order = 0; order < 4 * 4 * 4 * 4; order++) {

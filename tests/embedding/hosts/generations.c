@@ -73,6 +73,14 @@ static void say_where(void) {
         fprintf(stderr, "in generation %ld of SEED=%ld\n", generation, seed);
 }
 
+static lfi_sandbox *create(const struct origin *origin) {
+    lfi_sandbox *sandbox = origin->snapshot ? instance_of(origin->snapshot) : fresh();
+    if (!origin->snapshot)
+        OK(lfi_sandbox_grant(sandbox, ".", "/", LFI_READ_ONLY));
+    CALL(sandbox, add, 0, 0); // which starts or reseeds it
+    return sandbox;
+}
+
 // Checks
 
 static void check_page(struct tenant *tenant, long index) {
@@ -106,6 +114,10 @@ static void check_pages(struct tenant *tenant, long generations_back) {
 // Everything up to the heap's end is as in a new instance, but for words that are random there too.
 static void compare_with_references(struct tenant *tenant) {
     static long words[1 + REFERENCES][65536 / 8];
+    if (!tenant->origin->snapshot) { // The guest notes when it started, so one must start later.
+        lfi_sandbox_free(tenant->origin->references[1]);
+        tenant->origin->references[1] = create(tenant->origin);
+    }
     for (long address = TEXT; address < regions[HEAP].address; address += PAGE) {
         lfi_error_kind kind =
             kind_of(lfi_sandbox_read(tenant->sandbox, words[REFERENCES], AT(address), PAGE));
@@ -237,7 +249,7 @@ static void map_file(struct tenant *tenant, long address, long size, int protect
 }
 
 static void change_mappings(struct tenant *tenant, long first, long count) {
-    enum { MAP, MAP_A_FILE, UNMAP, UNMAP_THEN_MAP, PROTECT, DISCARD, FREE_THEN_WRITE, KINDS };
+    enum { MAP, MAP_A_FILE, UNMAP, UNMAP_THEN_MAP, PROTECT, DISCARD, FREE, KINDS };
     static const int protections[] = {RW, RW, RW, PROT_READ, PROT_NONE};
     lfi_sandbox *sandbox = tenant->sandbox;
     count = fitted(first, count);
@@ -274,8 +286,6 @@ static void change_mappings(struct tenant *tenant, long first, long count) {
     }
     if (kind == MAP_A_FILE)
         pages[0].cells[0] = FILE_CELL;
-    if (kind == FREE_THEN_WRITE)
-        write_many(tenant, first, count, 1);
 }
 
 // The kernel's protections are those of the model too.
@@ -332,14 +342,6 @@ static void change(struct tenant *tenant, enum season season) {
 
 // Origins and tenants
 
-static lfi_sandbox *create(const struct origin *origin) {
-    if (origin->snapshot)
-        return instance_of(origin->snapshot);
-    lfi_sandbox *sandbox = fresh();
-    OK(lfi_sandbox_grant(sandbox, ".", "/", LFI_READ_ONLY));
-    return sandbox;
-}
-
 static void add_origin(lfi_snapshot *snapshot, const struct model *model) {
     struct origin *origin = &origins[origin_count++];
     origin->snapshot = snapshot;
@@ -348,19 +350,19 @@ static void add_origin(lfi_snapshot *snapshot, const struct model *model) {
     for (long i = 0; i < regions[STACK].count; i++)
         memset(origin->model.pages[regions[STACK].first + i].cells, 0, sizeof(long[CELLS]));
     EACH(reference, origin->references)
-        CALL(*reference = create(origin), add, 0, 0);
+        *reference = create(origin);
 }
 
 static void renew(struct tenant *tenant, struct origin *origin) {
     if (tenant->origin == origin && below(2)) {
         OK(lfi_sandbox_reset(tenant->sandbox));
+        CALL(tenant->sandbox, add, 0, 0);
     } else {
         lfi_sandbox_free(tenant->sandbox);
         tenant->sandbox = create(origin);
     }
     tenant->origin = origin;
     tenant->model = origin->model;
-    CALL(tenant->sandbox, add, 0, 0);
 }
 
 static void set_up(void) {

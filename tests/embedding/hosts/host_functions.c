@@ -194,10 +194,12 @@ static struct member {
 } ring[3];
 static lfi_host_function *at_bottom;
 static bool ignores_errors;
-static long depth_reached;
+static long depth_reached, frame_size = 1;
 
 HOST_FUNCTION(descend) {
-    long left = lfi_to_int64(arguments[0]), value = 0;
+    volatile unsigned char frame[frame_size];
+    frame[0] = 0;
+    long left = lfi_to_int64(arguments[0]), value = frame[0];
     struct member *self = data;
     CHECK(sandbox == self->sandbox);
     depth_reached++;
@@ -250,22 +252,56 @@ CASE(nested_calls) {
     nest_and_return();
 }
 
-CASE(nested_calls_on_a_coroutine) {
+static ucontext_t caller, coroutine;
+
+static void run_as_coroutine(void (*function)(void)) {
     static char stack[MIB];
-    ucontext_t caller, coroutine;
-    nest_and_return();
     SUCCEEDS(getcontext(&coroutine));
     coroutine.uc_stack = (stack_t){.ss_sp = stack, .ss_size = sizeof stack};
     coroutine.uc_link = &caller;
-    makecontext(&coroutine, nest_and_return, 0);
+    makecontext(&coroutine, function, 0);
     SUCCEEDS(swapcontext(&caller, &coroutine));
+}
+
+CASE(nested_calls_on_a_coroutine) {
+    nest_and_return();
+    run_as_coroutine(nest_and_return);
+}
+
+HOST_FUNCTION(starts_a_coroutine) {
+    run_as_coroutine((void (*)(void))data);
+    return NULL;
+}
+
+HOST_FUNCTION(yields) {
+    SUCCEEDS(swapcontext(&coroutine, &caller));
+    return NULL;
+}
+
+static void yield_inside_a_call(void) {
+    SANDBOX sandbox = fresh();
+    CALL(sandbox, apply, callback(sandbox, yields, NULL), 0);
+}
+
+static void return_out_of_order(void) {
+    SANDBOX sandbox = fresh();
+    lfi_error_free(
+        TRY(sandbox, apply, callback(sandbox, starts_a_coroutine, (void *)yield_inside_a_call), 0));
+}
+
+// The first guest would otherwise resume with the second one's state.
+CASE(coroutines_must_return_in_order) {
+    SANDBOX sandbox = fresh();
+    EQUAL(CALL(sandbox, apply, callback(sandbox, starts_a_coroutine, (void *)nest_and_return), 0),
+          1);
+    EQUAL(status_of(return_out_of_order), 128 + SIGABRT);
 }
 
 static void *nest_without_end(void *unused) {
     for (int size = 1; size <= 3; size++) {
         make_ring(size, does_nothing);
         TRAPS(go_down(INT64_MAX, NULL), STACK_OVERFLOW);
-        CHECK(depth_reached >= 16);
+        CHECK(depth_reached >= (frame_size == 1 ? 16 : 2));
         REFUSED(TRY(ring[0].sandbox, next), STOPPED);
         free_ring();
     }
@@ -281,7 +317,8 @@ CASE(the_limit_protects_a_small_stack) {
     pthread_attr_t attributes;
     pthread_t thread;
     use_module("servant.lfi");
-    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, MIB / 4));
+    frame_size = 32768;
+    CHECK(!pthread_attr_init(&attributes) && !pthread_attr_setstacksize(&attributes, MIB / 2));
     EQUAL(pthread_create(&thread, &attributes, nest_without_end, NULL), 0);
     join_thread(thread);
 }

@@ -1,6 +1,8 @@
 // The host uses up its own mappings, and gives them back one by one until an operation succeeds.
 #include "cases.h"
 
+#include <sys/resource.h>
+
 static char *hoard;
 static long hoard_pages, hoarded;
 
@@ -106,7 +108,8 @@ static lfi_error *serve_request(void) {
     return error;
 }
 
-CASE(writes_and_resets) {
+// By now the runtime watches for its writes.
+static void make_much_used_sandbox(void) {
     SANDBOX original = fresh();
     map_at(original, AREA, 2 * SCATTERED * PAGE, RW);
     CALL(original, poke_each, AREA, PAGE, 2 * SCATTERED, 1);
@@ -116,10 +119,34 @@ CASE(writes_and_resets) {
         CALL(sandbox, next);
         OK(lfi_sandbox_reset(sandbox));
     }
+}
+
+CASE(writes_and_resets) {
+    make_much_used_sandbox();
     succeeds_in_the_end(serve_request, false);
     map_at(sandbox, AREA + PAGE, PAGE, PROT_READ);
     succeeds_in_the_end(serve_request, false);
     OK(serve_request());
     lfi_sandbox_free(sandbox);
     lfi_snapshot_free(snapshot);
+}
+
+// Under `ulimit -d` a page may not become writable either.
+CASE(writes_past_the_limit_on_data) {
+    for (int by_host = 0; by_host < 2; by_host++) {
+        make_much_used_sandbox();
+        CALL(sandbox, next);
+        struct rlimit limit;
+        SUCCEEDS(getrlimit(RLIMIT_DATA, &limit));
+        SUCCEEDS(setrlimit(RLIMIT_DATA, &(struct rlimit){PAGE, limit.rlim_max}));
+        lfi_error *error =
+            by_host ? lfi_sandbox_write(sandbox, AT(AREA), "", 1) : TRY(sandbox, poke, AREA, 0);
+        SUCCEEDS(setrlimit(RLIMIT_DATA, &limit));
+        REFUSED(error, HOST);
+        lfi_sandbox_free(sandbox);
+        sandbox = instance_of(snapshot);
+        OK(serve_request());
+        lfi_sandbox_free(sandbox);
+        lfi_snapshot_free(snapshot);
+    }
 }

@@ -27,7 +27,8 @@ extern bool has_lost_a_register;
 // Calls the host function `data`, and then leaves the host's values in every register.
 lfi_host_function then_dirties_registers;
 
-// Gives the host modes of its own, and checks that it has them, with its arithmetic in order.
+// Gives the host modes of its own (on x86-64, %gs too), and checks that it has them, with its
+// arithmetic in order.
 void set_host_modes(void);
 void check_host_modes(void);
 

@@ -8,6 +8,7 @@ static void (*in_host_function)(lfi_sandbox *);
 
 HOST_FUNCTION(host) {
     check_host_modes();
+    set_host_modes();
     host_calls++;
     if (in_host_function)
         in_host_function(sandbox);
@@ -133,5 +134,29 @@ CASE(however_it_ends) {
             OK(error ? error : call(sandbox, "nothing", 0x700, true));
         OK(lfi_sandbox_reset(sandbox));
     }
+    tear_down(sandbox);
+}
+
+HOST_FUNCTION(wants_a_zero) {
+    EQUAL(arguments[0].bits, 0);
+    host_calls++;
+    return NULL;
+}
+
+// The guest sets no floating-point value, and perhaps has no instruction that could.
+CASE(unset_floats_are_not_the_hosts) {
+    lfi_sandbox *sandbox = set_up();
+    lfi_value result, arguments[] = {{0}, {FIRST_HOST_CALL + 1}};
+    lfi_ptr unused;
+    OK(lfi_sandbox_new_callback(sandbox, "d(d)", then_dirties_registers, (void *)wants_a_zero,
+                                &unused));
+    for (int round = 0; round < 2; round++) {
+        OK(call_with_dirty_registers(sandbox, function_named("nothing", "d()"), NULL, 0, &result));
+        EQUAL(result.bits, 0);
+        OK(call_with_dirty_registers(sandbox, function_named("on_stack", "d(ll)"), arguments, 2,
+                                     &result));
+        EQUAL(result.bits, 0);
+    }
+    EQUAL(host_calls, 2);
     tear_down(sandbox);
 }

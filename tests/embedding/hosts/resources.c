@@ -35,6 +35,25 @@ CASE(the_mapping_limit) {
     }
 }
 
+// Each island of data may become a mapping of the host's.
+CASE(a_snapshot_obeys_the_mapping_limit) {
+    enum { LIMIT = 30, ISLANDS = 20 };
+    SANDBOX original = fresh();
+    OK(lfi_sandbox_set_limit(original, LFI_LIMIT_MAPPINGS, LIMIT));
+    map_at(original, AREA, 17 * MIB * ISLANDS, RW);
+    CALL(original, poke_each, AREA, 17 * MIB, ISLANDS, 1);
+    SNAPSHOT snapshot = NULL;
+    lfi_error *error = lfi_snapshot_new(original, &snapshot);
+    if (error) {
+        REFUSED_WITH(error, USAGE, "mappings");
+        return;
+    }
+    int before = count_mappings();
+    SANDBOX sandbox = instance_of(snapshot);
+    CHECK(count_mappings() - before <= LIMIT);
+    EQUAL(CALL(sandbox, peek, AREA + 17 * MIB * (ISLANDS - 1)), 1);
+}
+
 // Nor can the runtime's own watch on writes cost the host mappings without limit.
 CASE(scattered_writes_take_few_mappings) {
     SANDBOX original = fresh();

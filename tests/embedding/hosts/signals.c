@@ -228,6 +228,19 @@ CASE(the_host_sees_only_its_own_alternate_stack) {
     }
 }
 
+static void *block_and_survive(void *unused) {
+    SUCCEEDS(syscall(SYS_rt_sigprocmask, SIG_SETMASK, all_but_ticks(), NULL, 8));
+    return meddle_everywhere(unused);
+}
+
+// As a mask that the process inherited is.
+CASE(blocked_before_the_first_call) {
+    meddle = do_pthread_sigmask_blocks_all;
+    sem_init(&entered, 0, 0);
+    block_and_survive(NULL);
+    join_thread(start_thread(block_and_survive, NULL));
+}
+
 CASE(other_signals_stay_blocked) {
     SANDBOX sandbox = fresh();
     EQUAL(pthread_sigmask(SIG_SETMASK, all_but_ticks(), NULL), 0);
@@ -236,6 +249,11 @@ CASE(other_signals_stay_blocked) {
     EQUAL(pthread_sigmask(SIG_BLOCK, NULL, &mask), 0);
     CHECK(sigismember(&mask, SIGTERM) && sigismember(&mask, SIGPIPE) &&
           !sigismember(&mask, SIGALRM));
+    const int claimed[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, DEADLINE_SIGNAL};
+    EQUAL(pthread_sigmask(SIG_SETMASK, all_but_ticks(), NULL), 0);
+    EQUAL(pthread_sigmask(SIG_BLOCK, NULL, &mask), 0);
+    EACH(number, claimed)
+        CHECK(!sigismember(&mask, *number));
 }
 
 static void make_a_call(void) {

@@ -5,6 +5,8 @@
 #include <sys/wait.h>
 #include <time.h>
 
+static sem_t go, done;
+
 static void set_deadline(lfi_sandbox *sandbox, long nanoseconds) {
     OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS, nanoseconds));
 }
@@ -15,6 +17,14 @@ static lfi_sandbox *with_deadline(long nanoseconds) {
     OK(lfi_sandbox_start(sandbox, NULL, NULL));
     set_deadline(sandbox, nanoseconds);
     return sandbox;
+}
+
+// For importer.lfi. The function's data is the semaphore `go`.
+static void link_imports(lfi_host_function *function) {
+    lfi_import imports[] = {{"host_first", "l(l)", function, &go},
+                            {"host_second", "l(l)", function, &go},
+                            {"host_third", "l(l)", function, &go}};
+    OK(lfi_module_link(module, imports, COUNT(imports)));
 }
 
 // A signal would cut this short.
@@ -110,6 +120,15 @@ CASE(a_deadline_passes_in_a_host_function) {
     REFUSED(TRY(sandbox, spin, callback(sandbox, dawdles, NULL)), TIMEOUT);
     OK(lfi_sandbox_reset(sandbox));
     REFUSED(TRY(sandbox, block, callback(sandbox, dawdles, NULL)), TIMEOUT);
+}
+
+// Neither the constructor nor the function would pass it alone.
+CASE(one_deadline_covers_the_start_and_the_call) {
+    use_module("importer.lfi");
+    link_imports(dawdles);
+    SANDBOX sandbox = fresh();
+    set_deadline(sandbox, 50 * MILLISECOND);
+    REFUSED(TRY(sandbox, second, 0), TIMEOUT);
 }
 
 HOST_FUNCTION(waits_for_a_timeout) {
@@ -208,8 +227,9 @@ CASE(a_deadline_leaves_no_signal_behind) {
         sleep_undisturbed(20000);
         CHECK(kind == 0 || kind == LFI_ERROR_TIMEOUT);
         limit += kind ? 1 + limit / 8 : -limit / 8;
-        if (kind)
-            OK(lfi_sandbox_reset(sandbox));
+        set_deadline(sandbox, 0);
+        // A call that has returned passes no timeout on to the next.
+        OK(kind ? lfi_sandbox_reset(sandbox) : TRY(sandbox, next));
     }
 }
 
@@ -252,8 +272,6 @@ CASE(interrupts_from_host_functions) {
         sleep_undisturbed(MILLISECOND);
     }
 }
-
-static sem_t go, done;
 
 static void *interrupt_at_random(void *rounds) {
     uint64_t state = 1;
@@ -353,12 +371,12 @@ static void *interrupt_many_times(void *unused) {
 HOST_FUNCTION(counts_queued_signals) {
     sigset_t all, before;
     sigfillset(&all);
-    EQUAL(pthread_sigmask(SIG_SETMASK, &all, &before), 0);
+    SUCCEEDS(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &all, &before, 8)); // liblfi's too
     join_thread(start_thread(interrupt_many_times, NULL));
     for (int count = 0; count < 1000 && sigtimedwait(&all, NULL, &(struct timespec){0}) > 0;
          count++)
         ++*(long *)data;
-    EQUAL(pthread_sigmask(SIG_SETMASK, &before, NULL), 0);
+    SUCCEEDS(syscall(SYS_rt_sigprocmask, SIG_SETMASK, &before, NULL, 8));
     return NULL;
 }
 
@@ -398,6 +416,31 @@ CASE(freeing_interrupts_and_waits) {
         sleep_for(i / 4 * 100000);
         lfi_sandbox_free(shared);
         EQUAL(has_left_host_function, i % 4 == 2);
+        join_thread(thread);
+    }
+}
+
+static void *allocate_and_fill(void *unused) {
+    static char bytes[4 * MIB];
+    lfi_ptr block;
+    lfi_error *error = lfi_sandbox_allocate(shared, bytes, sizeof bytes, &block);
+    if (error)
+        REFUSED(error, INTERRUPTED);
+    return unused;
+}
+
+// The constructor says that the allocation has begun.
+CASE(freeing_waits_for_all_of_an_allocation) {
+    sem_init(&go, 0, 0);
+    use_module("importer.lfi");
+    link_imports(posts);
+    for (long i = 0; i < 50; i++) {
+        shared = fresh();
+        pthread_t thread = start_thread(allocate_and_fill, NULL);
+        wait_for(&go);
+        for (long end = nanoseconds_now() + i * i * 200; nanoseconds_now() < end;)
+            continue;
+        lfi_sandbox_free(shared);
         join_thread(thread);
     }
 }
