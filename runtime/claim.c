@@ -10,16 +10,18 @@
 // By then the lock has cost about as much as taking the bias back will.
 enum { CLAIMS_BEFORE_BIAS = 256 };
 
-static bool has_barrier;
+bool claim_has_barrier;
 
 // Once the process has a second thread, this takes many milliseconds.
 __attribute__((constructor)) static void ask_for_barrier(void) {
-    has_barrier = syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    claim_has_barrier =
+        syscall(SYS_membarrier, MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 // A seccomp filter that came later could make it fail.
 static bool try_barrier(void) {
-    return !has_barrier || syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
+    return !claim_has_barrier ||
+           syscall(SYS_membarrier, MEMBARRIER_CMD_PRIVATE_EXPEDITED, 0, 0) == 0;
 }
 
 void claim_barrier(void) {
@@ -48,7 +50,7 @@ static bool take_lock(struct thread *thread, lfi_sandbox *sandbox) {
         sandbox->last_locker = thread;
         sandbox->locks_in_a_row = 0;
     }
-    if (++sandbox->locks_in_a_row == CLAIMS_BEFORE_BIAS && has_barrier && try_barrier())
+    if (++sandbox->locks_in_a_row == CLAIMS_BEFORE_BIAS && claim_has_barrier && try_barrier())
         sandbox->bias = thread;
     return true;
 }
@@ -63,6 +65,7 @@ struct claim claim_take(lfi_sandbox *sandbox) {
         if (claim_take_by_bias(thread, sandbox))
             return (struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED};
         claim_drop_by_bias(thread);
+        watchdog_settle(thread);
     }
     return (struct claim){.sandbox = sandbox,
                           .kind = take_lock(thread, sandbox) ? CLAIM_LOCKED : CLAIM_REFUSED};
@@ -73,12 +76,12 @@ void claim_drop(struct claim *claim) {
         return;
     // Once the claim goes, another thread may free the sandbox.
     bool is_freed = claim->sandbox->is_freed;
-    if (claim->kind == CLAIM_BIASED) {
+    if (claim->kind == CLAIM_BIASED)
         claim_drop_by_bias(this_thread);
-    } else {
-        claim->sandbox->lock_holder = NULL;
-        watchdog_settle(this_thread);
-    }
+    else
+        atomic_store_explicit(&claim->sandbox->lock_holder, NULL, memory_order_release);
+    claim_light_barrier();
+    watchdog_settle(this_thread);
     if (is_freed)
         sandbox_dispose(claim->sandbox);
 }

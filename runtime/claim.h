@@ -41,14 +41,23 @@ static inline bool claim_take_by_bias(struct thread *thread, lfi_sandbox *sandbo
     return atomic_load_explicit(&sandbox->bias, memory_order_acquire) == thread;
 }
 
+// watchdog_settle must follow.
 static inline void claim_drop_by_bias(struct thread *thread) {
     atomic_store_explicit(&thread->claimed_by_bias, NULL, memory_order_release);
     atomic_signal_fence(memory_order_seq_cst);
-    watchdog_settle(thread);
 }
 
 // After this, claim_is_held sees any claim that could have missed what the caller stored before.
 void claim_barrier(void);
+
+// Orders a store before a load, against a thread that uses claim_barrier.
+extern bool claim_has_barrier;
+static inline void claim_light_barrier(void) {
+    if (claim_has_barrier)
+        atomic_signal_fence(memory_order_seq_cst);
+    else
+        atomic_thread_fence(memory_order_seq_cst);
+}
 
 static inline bool claim_is_held(const lfi_sandbox *sandbox, const struct thread *thread) {
     return sandbox->lock_holder == thread || thread->claimed_by_bias == sandbox;

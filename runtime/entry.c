@@ -16,10 +16,15 @@ static uint32_t below_stack_pointer(const lfi_sandbox *sandbox) {
     return align_down(sandbox->cpu.registers[ARCH_STACK_POINTER] - RED_ZONE_SIZE, STACK_ALIGNMENT);
 }
 
+// The coarse clock takes a fifth of the time to read, and lags by a tick. That is added, and for a
+// long limit hardly matters.
 static int64_t deadline_from_now(uint64_t nanoseconds) {
+    enum { LONGEST_TICK = NANOSECONDS_PER_SECOND / 100, LONG_LIMIT = 100 * LONGEST_TICK };
     if (!nanoseconds || nanoseconds > INT64_MAX / 2)
         return 0;
-    return nanoseconds_on(CLOCK_MONOTONIC) + (int64_t)nanoseconds;
+    int64_t now = nanoseconds < LONG_LIMIT ? nanoseconds_on(CLOCK_MONOTONIC)
+                                           : nanoseconds_on(CLOCK_MONOTONIC_COARSE) + LONGEST_TICK;
+    return now + (int64_t)nanoseconds;
 }
 
 static lfi_error *watch(int64_t deadline) {
@@ -64,7 +69,7 @@ lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
         arch_suspend(&outer->cpu, &entry->outer_cpu);
     }
     this_thread->nesting++;
-    arch_select(&sandbox->cpu);
+    arch_select(&sandbox->cpu, arch_is_quick(&sandbox->cpu));
     running = sandbox;
     return NULL;
 }

@@ -40,6 +40,8 @@ static void on_fault(int number, siginfo_t *info, void *context) {
             arch_signal_leave_guest(context, &sandbox->cpu);
             return;
         }
+        if (number == SIGFPE && arch_signal_drop_guests_exception(context))
+            return;
         if (is_in_slot(sandbox, (uintptr_t)info->si_addr) && arch_signal_fail_copy(context))
             return;
     }

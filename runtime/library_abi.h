@@ -16,5 +16,6 @@
 #define SANDBOX_FUNCTIONS CPU_SIZE
 #define SANDBOX_FUNCTION_COUNT (CPU_SIZE + 8)
 #define SANDBOX_ENDING (CPU_SIZE + 16) // 16 bits that are zero if the guest can simply go on
+#define SANDBOX_CALL_STACK (CPU_SIZE + 60)
 
 #endif

@@ -15,6 +15,7 @@
 
 static_assert(offsetof(lfi_sandbox, functions.list) == SANDBOX_FUNCTIONS, "offset");
 static_assert(offsetof(lfi_sandbox, functions.count) == SANDBOX_FUNCTION_COUNT, "offset");
+static_assert(offsetof(lfi_sandbox, call_stack) == SANDBOX_CALL_STACK, "offset");
 static_assert(offsetof(lfi_sandbox, ending.kind) == SANDBOX_ENDING, "offset");
 static_assert(offsetof(lfi_sandbox, ending.needs_review) == SANDBOX_ENDING + 1, "offset");
 

@@ -76,7 +76,6 @@ struct lfi_sandbox {
     struct cpu cpu;
     struct host_functions functions; // its own, its snapshot's or its module's
     struct ending ending;
-
     struct thread *_Atomic bias;
     bool is_plain;       // a call needs nothing done first: no start, reseeding or deadline
     uint32_t call_stack; // where the next call's frame goes

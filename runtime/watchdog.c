@@ -53,6 +53,7 @@ static int64_t attend_to(struct thread *thread, int64_t now) {
     }
     if (thread->alarms.next <= now) {
         thread->is_alerted = true;
+        claim_barrier();
         if (cause_of_alarm(thread) == cause) // or else it has left, and may not see the alert
             send_signal(thread);
         thread->alarms.next = now + thread->alarms.delay;
@@ -69,6 +70,7 @@ static void *watch(void *unused) {
         int64_t now = nanoseconds_on(CLOCK_MONOTONIC);
         if (next_wake <= now) {
             next_wake = NEVER; // a thread that we look at too soon will then come for the lock
+            claim_barrier();
             int64_t earliest = NEVER;
             for (struct thread *thread = threads; thread; thread = thread->next)
                 earliest = earlier(earliest, attend_to(thread, now));
@@ -120,7 +122,8 @@ static int wake_by(int64_t time) {
 }
 
 lfi_error *watchdog_watch(struct thread *thread, int64_t deadline) {
-    thread->deadline = deadline;
+    atomic_store_explicit(&thread->deadline, deadline, memory_order_relaxed);
+    claim_light_barrier();
     if (!deadline || deadline >= next_wake)
         return NULL;
     pthread_mutex_lock(&threads_lock);

@@ -16,11 +16,15 @@ all: $(SYSROOT)/usr/lib/libc.a $(SYSROOT)/usr/lib/libunwind.a $(EMPTY_LIBRARIES)
 
 # musl ---------------------------------------------------------------------------------------------
 
+# Without SSE3's fisttp, printf changes the x87 control word, which slows every call into a library.
+PRINTF_FLAGS_x86_64 := -msse3
+
 headers:
 	mkdir -p musl builtins unwind $(RUNTIME_DIRECTORY) $(SYSROOT)/usr/lib
 	ln -s "$$($(CLANG) -print-resource-dir)/include" $(SYSROOT)/clang/include
 	cd musl && $(MUSL)/configure --target=$(ARCH)-linux-musl --disable-shared --disable-wrapper \
 		CC='$(CC)' CFLAGS='$(LIBRARY_FLAGS) -w' >configure.log
+	echo 'obj/src/stdio/vfprintf.o: CFLAGS += $(PRINTF_FLAGS_$(ARCH))' >>musl/config.mak
 	+$(MUSL_MAKE) install-headers
 	cp -RL $(KERNEL_HEADERS) $(wildcard $(REPLACEMENTS:%=%/*.h)) \
 		$(LLVM)/libunwind/include/*libunwind*.h $(SYSROOT)/usr/include

@@ -166,6 +166,12 @@ void arch_signal_use_host_modes(void) {
         __builtin_arm_wsr64("fpcr", sandbox->cpu.host_modes);
 }
 
+// No exception is ever left pending.
+bool arch_signal_drop_guests_exception(ucontext_t *context) {
+    (void)context;
+    return false;
+}
+
 bool arch_signal_fail_copy(ucontext_t *context) {
     uintptr_t pc = arch_signal_pc(context);
     if (pc < (uintptr_t)arch_copy || pc >= (uintptr_t)copy_failed)

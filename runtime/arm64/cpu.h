@@ -64,7 +64,13 @@ struct cpu {
     alignas(64) uint8_t vectors[32][16];
 };
 
-static inline void arch_select(struct cpu *cpu) {
+static inline bool arch_is_quick(const struct cpu *cpu) {
+    (void)cpu;
+    return true;
+}
+
+static inline void arch_select(struct cpu *cpu, bool is_quick) {
+    (void)is_quick;
     if (cpu->state >> STATE_MODES_BIT & 1)
         cpu->host_modes = __builtin_arm_rsr64("fpcr");
 }

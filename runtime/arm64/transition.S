@@ -2,6 +2,7 @@
 //
 //   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
+//   arch_call_and_finish            the same, for the commonest calls
 //   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
@@ -27,7 +28,8 @@
 #define FRAME_SWITCHED 208 // the classes that the entry switched
 #define FRAME_RESULT 216 // of a host function, and then its arguments
 #define FRAME_ARGUMENTS 224
-#define FRAME_SIZE 288
+#define FRAME_FINISH 288 // the last two arguments of finish_quick_call, or 0 to return
+#define FRAME_SIZE 304
 
 // Applies \move, which is ldp or stp, to pairs of registers of one \kind, from \at(\base) upwards.
 .macro pairs move, kind, size, base, at, first, second, rest:vararg
@@ -120,10 +122,20 @@
 
     .text
 
-// arch.h has the prototype.
+// arch.h has the prototypes of these two.
+function arch_call_and_finish
+    push_frame
+    stp x0, x5, [sp, #FRAME_FINISH]
+    mov x2, x3
+    mov x3, x4
+    mov x4, xzr
+    ldr w5, [x0, #SANDBOX_CALL_STACK]
+    b 1f
+
 function arch_call
     push_frame
-    str x9, [sp, #FRAME_SWITCHED]
+    str xzr, [sp, #FRAME_FINISH]
+1:  str x9, [sp, #FRAME_SWITCHED]
     tbz x9, #STATE_MODES_BIT, 1f
     save_modes FRAME_MODES
     update fpsr, x11, xzr
@@ -246,6 +258,7 @@ function library_entry
 // every class of state.
 function enter_guest
     push_frame
+    str xzr, [sp, #FRAME_FINISH]
     save_modes FRAME_MODES
     stp xzr, xzr, [sp, #FRAME_CALL]
     clear 19,20,21,22,23,24,25,26,27,28,29
@@ -310,8 +323,11 @@ function leave_guest
     tbz x9, #STATE_MODES_BIT, 1f
     load_modes FRAME_MODES
 1:  host_registers ldp
+    ldp x2, x3, [sp, #FRAME_FINISH]
     add sp, sp, #FRAME_SIZE
-    ret
+    cbz x2, 1f
+    b finish_quick_call
+1:  ret
 
 // bool arch_copy(void *destination, const void *source, size_t size)
 // Any instruction before copy_failed may fault.

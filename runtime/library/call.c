@@ -11,9 +11,14 @@
 
 enum { SEED_WORDS = 2 };
 
+static bool has_count(lfi_function function, size_t count) {
+    return count == signature_count(function.signature) && count <= LFI_MAX_ARGUMENTS;
+}
+
 // The guest is selected.
-static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function function,
-                                       const lfi_value *arguments, size_t count) {
+__attribute__((always_inline)) static inline struct departure
+place_and_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
+               size_t count) {
     struct argument_places places;
     argument_places_rewind(&places);
     memset(places.floats, 0, sizeof places.floats);
@@ -32,8 +37,8 @@ static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function functi
     return departure;
 }
 
-static inline struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
-                                             const lfi_value *arguments, size_t count) {
+static struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
+                                      const lfi_value *arguments, size_t count) {
     if (LIKELY(function.signature <= ARCH_INTEGER_ARGUMENTS))
         return arch_call(&sandbox->cpu, function.address.bits, arguments, count, NULL,
                          sandbox->call_stack);
@@ -76,49 +81,78 @@ lfi_error *call_claimed(struct claim *claim, lfi_function function, const lfi_va
         error = reseed(claim);
     if (error)
         return error;
-    sandbox->is_plain = !sandbox->timeout_nanoseconds;
+    sandbox->is_plain = !sandbox->timeout_nanoseconds && arch_is_quick(&sandbox->cpu);
     return enter_and_call(claim, function, arguments, count, result);
 }
 
 __attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lfi_function function,
                                                         const lfi_value *arguments, size_t count,
                                                         lfi_value *result) {
-    if (count != signature_count(function.signature) || count > LFI_MAX_ARGUMENTS)
+    if (!has_count(function, count))
         return error_new(LFI_ERROR_USAGE, "the function takes %zu arguments, not %zu",
                          signature_count(function.signature), count);
     CLAIM(sandbox);
     return call_claimed(&claim, function, arguments, count, result);
 }
 
-__attribute__((noinline)) static lfi_error *end_fast_call(lfi_sandbox *sandbox) {
+// The quick way ----------------------------------------------------------------------------------
+//
+// What call_slowly would do, for the outermost call on a thread that has the bias.
+
+__attribute__((noinline)) static lfi_error *fail_quick_call(lfi_sandbox *sandbox) {
     lfi_error *error = trap_describe(sandbox);
     running = NULL;
     claim_drop(&(struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED});
     return error;
 }
 
-// What call_slowly would do, for the common case: the outermost call, on a thread that has the
-// bias.
-lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
-                            size_t count, lfi_value *result) {
-    struct thread *thread = prepared_thread;
-    if (!LIKELY(thread && !running && count == signature_count(function.signature) &&
-                count <= LFI_MAX_ARGUMENTS))
-        return call_slowly(sandbox, function, arguments, count, result);
-    if (!LIKELY(claim_take_by_bias(thread, sandbox) && sandbox->is_plain &&
-                !sandbox_is_ending(sandbox))) {
-        atomic_store_explicit(&thread->claimed_by_bias, NULL, memory_order_release);
-        return call_slowly(sandbox, function, arguments, count, result);
-    }
-    arch_select(&sandbox->cpu);
-    running = sandbox;
-    struct departure departure = call_selected(sandbox, function, arguments, count);
+__attribute__((noinline)) static lfi_error *settle_quick_call(struct thread *thread) {
+    watchdog_settle(thread);
+    return NULL;
+}
+
+__attribute__((visibility("hidden"))) lfi_error *
+finish_quick_call(struct departure departure, lfi_sandbox *sandbox, lfi_value *result) {
+    struct thread *thread = this_thread;
     arch_deselect(&sandbox->cpu);
     if (!LIKELY(departure.has_returned))
-        return end_fast_call(sandbox);
+        return fail_quick_call(sandbox);
     running = NULL;
-    if (result)
+    if (LIKELY(result))
         result->bits = departure.result;
     claim_drop_by_bias(thread);
-    return NULL;
+    return LIKELY(!thread->is_alerted) ? NULL : settle_quick_call(thread);
+}
+
+// On success the guest is selected, and finish_quick_call must follow.
+__attribute__((always_inline)) static inline bool begin_quick_call(lfi_sandbox *sandbox) {
+    struct thread *thread = prepared_thread;
+    if (!LIKELY(thread) || !LIKELY(!running))
+        return false;
+    if (!LIKELY(claim_take_by_bias(thread, sandbox)) || !LIKELY(sandbox->is_plain) ||
+        !LIKELY(!sandbox_is_ending(sandbox))) {
+        claim_drop_by_bias(thread); // call_slowly settles
+        return false;
+    }
+    arch_select(&sandbox->cpu, true);
+    running = sandbox;
+    return true;
+}
+
+__attribute__((noinline)) static lfi_error *
+call_with_any_arguments(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
+                        size_t count, lfi_value *result) {
+    if (!LIKELY(has_count(function, count) && begin_quick_call(sandbox)))
+        return call_slowly(sandbox, function, arguments, count, result);
+    return finish_quick_call(place_and_call(sandbox, function, arguments, count), sandbox, result);
+}
+
+__attribute__((aligned(CACHE_LINE_SIZE))) lfi_error *
+lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
+                 size_t count, lfi_value *result) {
+    if (!LIKELY(function.signature == count) || !LIKELY(count <= ARCH_INTEGER_ARGUMENTS))
+        return call_with_any_arguments(sandbox, function, arguments, count, result);
+    if (!LIKELY(begin_quick_call(sandbox)))
+        return call_slowly(sandbox, function, arguments, count, result);
+    return arch_call_and_finish(sandbox, function, arguments, count, result);
 }

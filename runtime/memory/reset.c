@@ -137,7 +137,8 @@ static bool reset(struct address_space *space) {
     }
     if (!wipe(space) || !undo_changes(space))
         return false;
-    if (!space->origin->view || ++space->wipes < space->wipes_wanted)
+    if (!space->origin->view || ++space->wipes < space->wipes_wanted ||
+        (!protection_tracks_writes(space) && !written_pages_have_room()))
         return true;
     space->bytes_copied = space->wipes = 0;
     space->wipes_wanted *= space->wipes_wanted < MOST_WIPES ? 2 : 1;

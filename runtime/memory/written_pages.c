@@ -13,6 +13,10 @@ enum { MAX_PROCESS_RANGES = 4096 };
 
 static _Atomic uint64_t process_size, process_ranges;
 
+bool written_pages_have_room(void) {
+    return process_size <= MAX_PROCESS_SIZE / 4 * 3 && process_ranges <= MAX_PROCESS_RANGES / 4 * 3;
+}
+
 bool written_pages_hold(const struct written_pages *written, struct page_range range) {
     for (size_t i = 0; i < written->count; i++)
         if (written->ranges[i].end >= range.end)

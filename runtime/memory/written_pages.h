@@ -13,6 +13,9 @@ struct written_pages {
     struct page_range ranges[MAX_WRITTEN_RANGES + 1]; // ascending, and none adjacent
 };
 
+// Whether the process can afford to track one more slot.
+bool written_pages_have_room(void);
+
 bool written_pages_hold(const struct written_pages *written, struct page_range range);
 
 // Adds `*range`, and widens it to all that it added. Fails if that passes this slot's share of

@@ -31,8 +31,9 @@ static_assert(offsetof(struct cpu, masks) == CPU_MASKS, "offset");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
 static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
 static_assert(STATE_MXCSR == LFI_X86_64_STATE_MXCSR && STATE_AVX == LFI_X86_64_STATE_AVX &&
-                  STATE_AVX512 == LFI_X86_64_STATE_AVX512 && STATE_X87 == LFI_X86_64_STATE_X87 &&
-                  STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
+                  STATE_AVX512 == LFI_X86_64_STATE_AVX512 &&
+                  STATE_X87_CONTROL == LFI_X86_64_STATE_X87_CONTROL &&
+                  STATE_X87 == LFI_X86_64_STATE_X87 && STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
                   STATE_DIRECTION == LFI_X86_64_STATE_DIRECTION,
               "state classes");
 
@@ -44,7 +45,7 @@ void library_entry(void);
 uint32_t guard_target(const struct cpu *cpu, uint32_t target);
 void call_entry(void);
 void leave_guest(void);
-extern const char copy_may_fault[], copy_failed[];
+extern const char copy_may_fault[], copy_failed[], transitions_start[], transitions_end[];
 
 lfi_error *arch_check_machine(void) {
     return NULL;
@@ -73,14 +74,16 @@ static uint32_t processor_state(void) {
         __cpuid(1, eax, ebx, ecx, edx);
         if (ecx & bit_OSXSAVE)
             __asm__("xgetbv" : "=a"(enabled), "=d"(edx) : "c"(0));
-        state = KNOWN | STATE_X87 | STATE_X87_RAW | STATE_MXCSR | STATE_DIRECTION |
-                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
+        state = KNOWN | STATE_X87 | STATE_X87_CONTROL | STATE_X87_RAW | STATE_MXCSR |
+                STATE_DIRECTION | (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
                 ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
                 ((enabled & XSAVE_AVX512) == XSAVE_AVX512 ? STATE_AVX512 : 0);
         if (state & STATE_AVX512) {
             __cpuid_count(7, 0, eax, ebx, ecx, edx);
             state |= ebx & bit_AVX512BW ? STATE_WIDE_MASKS : 0;
         }
+        if ((state & STATE_NO_FSGSBASE) || !(state & STATE_AVX))
+            state |= STATE_OLD_PROCESSOR;
         cached = state;
     }
     return state & ~KNOWN;
@@ -90,7 +93,7 @@ void arch_init(lfi_sandbox *sandbox) {
     const lfi_module *module = sandbox->module;
     struct cpu *cpu = &sandbox->cpu;
     cpu->host_state = processor_state();
-    cpu->state = (module->touched_state | STATE_NO_FSGSBASE) & cpu->host_state;
+    cpu->state = (module->touched_state | STATE_OLD_PROCESSOR) & cpu->host_state;
     cpu->base = (uintptr_t)sandbox->base;
     cpu->text_address = module->layout.text_address;
     cpu->text_size = module->layout.text_size;
@@ -135,7 +138,7 @@ void arch_resume(struct cpu *cpu, const struct suspended_cpu *saved) {
 }
 
 void arch_reselect(const struct cpu *cpu) {
-    select_gs_base(cpu);
+    select_gs_base(cpu, arch_is_quick(cpu));
 }
 
 struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
@@ -174,6 +177,17 @@ void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu) {
 }
 
 void arch_signal_use_host_modes(void) {
+}
+
+// The host had unmasked it, and emms delivered it.
+bool arch_signal_drop_guests_exception(ucontext_t *context) {
+    enum { X87_FAULT = 16, EXCEPTION_BITS = 0x80ff };
+    uintptr_t pc = arch_signal_pc(context);
+    if (context->uc_mcontext.gregs[REG_TRAPNO] != X87_FAULT || pc < (uintptr_t)transitions_start ||
+        pc >= (uintptr_t)transitions_end)
+        return false;
+    context->uc_mcontext.fpregs->swd &= ~EXCEPTION_BITS;
+    return true;
 }
 
 bool arch_signal_fail_copy(ucontext_t *context) {

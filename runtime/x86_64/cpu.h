@@ -43,9 +43,11 @@
 #define STATE_AVX512 8
 #define STATE_DIRECTION 16
 #define STATE_X87_RAW 32
+#define STATE_X87_CONTROL 64
 // Of a processor only.
-#define STATE_WIDE_MASKS 0x100 // its mask registers have 64 bits, not 16
-#define STATE_NO_FSGSBASE 64   // only the kernel can read or write the base of %gs
+#define STATE_WIDE_MASKS 0x100  // its mask registers have 64 bits, not 16
+#define STATE_OLD_PROCESSOR 128 // it lacks AVX, or only the kernel can reach the base of %gs
+#define STATE_NO_FSGSBASE 0x200
 
 // XSAVE components: SSE, AVX, the mask registers, and the two parts that AVX-512 adds to vectors.
 #define XSAVE_AVX 0x06
@@ -56,6 +58,7 @@
 
 #include <elf.h>
 #include <stdalign.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 #define ARCH_NAME "x86_64"
@@ -99,22 +102,26 @@ void set_gs_base_by_kernel(uint64_t base);
 
 // Writing the base takes longer than a whole call, so it stays when the guest leaves. It is read
 // back, and not remembered, in case the host has a use for it too.
-static inline void select_gs_base(const struct cpu *cpu) {
-    uint64_t current;
-    if (__builtin_expect(cpu->state & STATE_NO_FSGSBASE, 0)) {
-        set_gs_base_by_kernel(cpu->base);
+static inline void select_gs_base(const struct cpu *cpu, bool is_quick) {
+    uint64_t current, base = cpu->base;
+    if (!is_quick) {
+        set_gs_base_by_kernel(base);
         return;
     }
     __asm__ volatile("rdgsbase %0" : "=r"(current));
-    if (__builtin_expect(current != cpu->base, 0))
-        __asm__ volatile("wrgsbase %0" : : "r"(cpu->base) : "memory");
+    if (__builtin_expect(current != base, 0))
+        __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
 }
 
-static inline void arch_select(const struct cpu *cpu) {
+static inline bool arch_is_quick(const struct cpu *cpu) {
+    return !(cpu->host_state & STATE_NO_FSGSBASE);
+}
+
+static inline void arch_select(const struct cpu *cpu, bool is_quick) {
     // Read alone: a wider load would wait for the last call's store.
     uint64_t thread_pointer = *(const volatile uint64_t *)&cpu->thread_pointer;
     thread_block = (struct thread_block){cpu->entry, thread_pointer, cpu->base, cpu->base, {0}};
-    select_gs_base(cpu);
+    select_gs_base(cpu, is_quick);
 }
 
 static inline void arch_deselect(struct cpu *cpu) {

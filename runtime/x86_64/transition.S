@@ -2,6 +2,7 @@
 //
 //   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
+//   arch_call_and_finish            the same, for the commonest calls
 //   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
@@ -22,6 +23,7 @@
 #define FRAME_MXCSR 28
 #define FRAME_STATE 32
 #define FRAME_SCRATCH 36
+#define FRAME_RESULT 40 // for finish_quick_call
 #define FRAME_SIZE 48
 
 // What lies below that during a host function.
@@ -33,9 +35,14 @@
 #define CALL_SIZE 72
 
 // Classes that few modules touch, and that are switched out of line.
-#define RARE_STATE (STATE_MXCSR | STATE_X87_RAW | STATE_AVX512 | STATE_DIRECTION | STATE_NO_FSGSBASE)
-#define X87_EXCEPTION_MASKS 0x3f
+#define RARE_STATE (STATE_MXCSR | STATE_X87_CONTROL | STATE_AVX512 | STATE_DIRECTION | STATE_OLD_PROCESSOR)
+// In FRAME_STATE: the entry returns to its caller, and not by way of finish_quick_call.
+#define RETURNS 0x1000
 #define MXCSR_EXCEPTION_FLAGS 0x3f
+
+#define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+#define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
+#define EIGHT 0,1,2,3,4,5,6,7
 
 // Clobbers only \register, and no flag.
 .macro load_cpu register
@@ -77,29 +84,11 @@
     movq %rcx, CPU_PC(\cpu)
 .endm
 
-// Gives the host its state back, from the frame at \frame(%rsp), unless that takes a jump to \slowly.
-// Leaves the guest's x87 control word at \control(%rsp). Clobbers %edx and %esi.
-//
-// x87 arithmetic cannot see an empty register, the status word or the pointers, so emptying the stack
-// is enough. With every exception masked, none can be pending: fldcw would have delivered it.
-.macro restore_host_state frame, control, slowly
-    movl \frame + FRAME_STATE(%rsp), %esi
-    testb $RARE_STATE, %sil
-    jnz \slowly
-    testb $STATE_X87, %sil
-    jz 8f
-    fnstcw \control(%rsp)
-    movzwl \control(%rsp), %edx
-    cmpw \frame + FRAME_X87(%rsp), %dx
-    jne \slowly
-    notl %edx
-    testb $X87_EXCEPTION_MASKS, %dl
-    jnz \slowly
+// Gives the host its state back, if the guest has no rare class. x87 arithmetic cannot see an empty
+// register, the status word or the pointers, so emptying the stack is enough.
+.macro restore_host_state
     emms
-8:  testb $STATE_AVX, %sil
-    jz 9f
     vzeroupper
-9:
 .endm
 
 .macro clear registers:vararg
@@ -108,9 +97,10 @@
     .endr
 .endm
 
-.macro clear_vectors numbers:vararg
-    .irp n, \numbers
-    xorps %xmm\n, %xmm\n
+// Whole registers, on a processor that is not old.
+.macro clear_vectors
+    .irp n, LOW_VECTORS
+    vxorps %xmm\n, %xmm\n, %xmm\n
     .endr
 .endm
 
@@ -138,10 +128,6 @@
 .macro load_register number, register
     movq REGISTER(\number)(%r11), \register
 .endm
-
-#define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
-#define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
-#define EIGHT 0,1,2,3,4,5,6,7
 
 // Moves cost a fraction of what xsave and xrstor do.
 .macro save move, kind, area, stride, numbers:vararg
@@ -172,8 +158,11 @@
 .endm
 
     .text
+    .globl transitions_start, transitions_end
+    .hidden transitions_start, transitions_end
+transitions_start:
 
-// Both of these take a frame in %rdx, and change nothing but the classes in it, and the flags.
+// Both of these take a frame in %rdx, and change no general register.
 
 // Saves the host's state, and leaves the guest its modes and nothing else.
 hide_host_state:
@@ -203,17 +192,23 @@ hide_host_state:
 1:  testb $STATE_AVX, FRAME_STATE(%rdx)
     jz 1f
     vzeroupper
-1:  ret
+1:  .irp n, LOW_VECTORS
+    xorps %xmm\n, %xmm\n
+    .endr
+    ret
 
 restore_host_state_slowly:
     cld
-    testb $STATE_X87, FRAME_STATE(%rdx)
-    jz 1f
-    fninit // drops a pending exception, which the loads would deliver
-    fldcw FRAME_X87(%rdx)
     testb $STATE_X87_RAW, FRAME_STATE(%rdx)
-    jz 1f
+    jz 2f
+    fninit // drops a pending exception, and whatever else fldenv would not replace
     fldenv FRAME_X87(%rdx)
+    jmp 1f
+2:  emms
+    testb $STATE_X87_CONTROL, FRAME_STATE(%rdx)
+    jz 1f
+    fldcw FRAME_X87(%rdx)
+    fwait // in case that unmasked one of the guest's exceptions
 1:  testb $STATE_MXCSR, FRAME_STATE(%rdx)
     jz 1f
     ldmxcsr FRAME_MXCSR(%rdx)
@@ -229,60 +224,80 @@ function guard_target
     movl %ecx, %eax
     ret
 
-// arch.h has the prototype.
-    .p2align 6
-function arch_call
-    push_frame %rdi
-    movq %rdx, %rax
-    movl CPU_STATE(%rdi), %edx
+.macro hide_state
     movl %edx, FRAME_STATE(%rsp)
     testb $RARE_STATE, %dl
-    jnz .Lhide_slowly
-    fnstcw FRAME_X87(%rsp)
-    testb $STATE_AVX, %dl
-    jz .Lhidden
-    vzeroupper
-.Lhidden:
-    clear_vectors LOW_VECTORS
-    testq %r8, %r8
-    jnz .Lload_floats
-.Lfloats_loaded:
-    movq %rsi, %r11
-    movq CPU_CALL_STUB(%rdi), %r10
-    movl %r9d, %r9d
-    addq CPU_BASE(%rdi), %r9
-    movq %r9, %rsp
-    movl %ecx, %ebx
-    clear %edi, %esi, %edx, %ecx, %r8d, %r9d
-    cmpl $1, %ebx
-    jb 1f
-    movq (%rax), %rdi
-    je 1f
-    movq 8(%rax), %rsi
-    cmpl $3, %ebx
-    jb 1f
-    movq 16(%rax), %rdx
-    je 1f
-    movq 24(%rax), %rcx
-    cmpl $5, %ebx
-    jb 1f
-    movq 32(%rax), %r8
-    je 1f
-    movq 40(%rax), %r9
-1:  movl $8, %eax
-    clear %ebx, %ebp, %r12d, %r13d, %r14d, %r15d
-    jmp *%r10
-
-.Lhide_slowly:
-    movq %rsp, %rdx
+    jnz 8f
+    clear_vectors
+7:
+    .subsection 1
+8:  movq %rsp, %rdx
     call hide_host_state
-    jmp .Lhidden
+    jmp 7b
+    .subsection 0
+.endm
 
-.Lload_floats:
+// arch.h has the prototypes of these two.
+function arch_call
+    push_frame %rdi
+    movq %rsi, %r11
+    movq %rdx, %rax
+    movl %ecx, %ebx
+    movl %r9d, %ebp
+    movl CPU_STATE(%rdi), %edx
+    orl $RETURNS, %edx
+    hide_state
+    testq %r8, %r8
+    jz .Ljump
     .irp n, EIGHT
     movq 8 * \n(%r8), %xmm\n
     .endr
-    jmp .Lfloats_loaded
+    jmp .Ljump
+
+    .p2align 6
+function arch_call_and_finish
+    push_frame %rdi
+    movq %r9, FRAME_RESULT(%rsp)
+    movq %rsi, %r11
+    movq %rcx, %rax
+    movl %r8d, %ebx
+    movl SANDBOX_CALL_STACK(%rdi), %ebp
+    movl CPU_STATE(%rdi), %edx
+    hide_state
+// %ebx integers are at (%rax), the function is in %r11, and the stack's offset in %ebp.
+.Ljump:
+    movq CPU_CALL_STUB(%rdi), %r10
+    addq CPU_BASE(%rdi), %rbp
+    movq %rbp, %rsp
+    clear %edi, %esi, %edx, %ecx, %r8d, %r9d
+    cmpl $2, %ebx
+    ja 2f
+    jb 3f
+    movq 8(%rax), %rsi
+4:  movq (%rax), %rdi
+1:  movl $8, %eax
+    clear %ebx, %ebp, %r12d, %r13d, %r14d, %r15d
+    jmp *%r10
+3:  testl %ebx, %ebx
+    jnz 4b
+    jmp 1b
+2:  movq 8(%rax), %rsi
+    movq 16(%rax), %rdx
+    cmpl $4, %ebx
+    jb 4b
+    movq 24(%rax), %rcx
+    je 4b
+    movq 32(%rax), %r8
+    cmpl $6, %ebx
+    jb 4b
+    movq 40(%rax), %r9
+    jmp 4b
+
+.Lunknown_function:
+    addq $CALL_HOST_FUNCTION, %rax
+.Llinux_call:
+    movl %r11d, %ecx
+    jmp call_entry
 
 // A library jumps here in place of call_entry. A Linux call, whose number is under 0x10000, keeps
 // its flags.
@@ -295,27 +310,36 @@ function library_entry
     jrcxz .Llinux_call
     cmpq $CALL_RETURN, %rax
     jne .Lhost_function
-    load_cpu %rcx
-    movq %rsp, REGISTER(RSP)(%rcx)
-    movq CPU_HOST_STACK(%rcx), %rsp
-    movq %xmm0, CPU_FLOAT_RESULT(%rcx)
-    jmp .Lreturn
+    load_cpu %rdx
+    movl $1, %esi
+    movq %rsp, %rax
+    movq CPU_HOST_STACK(%rdx), %rsp
+    testl $RARE_STATE | RETURNS, FRAME_STATE(%rsp)
+    jnz .Lreturn_slowly
+    restore_host_state
+.Lfinish:
+    movq FRAME_RESULT(%rsp), %rcx
+    pop_frame
+    jmp finish_quick_call
 
-.Lunknown_function:
-    addq $CALL_HOST_FUNCTION, %rax
-.Llinux_call:
-    movl %r11d, %ecx
-    jmp call_entry
-
-.Lreturn:
-    restore_host_state 0, FRAME_SCRATCH, .Lreturn_slowly
-1:  movq %rdi, %rax
-    movl $1, %edx
+// %rdi and %rsi hold the departure, and %rdx the cpu.
+.Lreturn_slowly:
+    movq %rax, REGISTER(RSP)(%rdx)
+    movq %xmm0, CPU_FLOAT_RESULT(%rdx)
+.Lleave:
+    testb $RARE_STATE, FRAME_STATE(%rsp)
+    jnz 2f
+    restore_host_state
+1:  testl $RETURNS, FRAME_STATE(%rsp)
+    jz .Lfinish
+    movq %rdi, %rax
+    movl %esi, %edx
     pop_frame
     ret
-.Lreturn_slowly:
+2:  movq %rdx, %rax
     movq %rsp, %rdx
     call restore_host_state_slowly
+    movq %rax, %rdx
     jmp 1b
 
 // The guest's callee-saved registers stay where they are, since the host function keeps them.
@@ -336,7 +360,9 @@ function library_entry
     movq %rcx, %rdi
     movl %r11d, %ecx
     set_resume_address %rdi
-    restore_host_state CALL_SIZE, CALL_X87_CONTROL, .Lcall_slowly
+    testb $RARE_STATE, CALL_SIZE + FRAME_STATE(%rsp)
+    jnz .Lcall_slowly
+    restore_host_state
 .Lcall:
     shlq $HOST_FUNCTION_SIZE_SHIFT, %rax
     addq SANDBOX_FUNCTIONS(%rdi), %rax
@@ -361,15 +387,12 @@ function library_entry
     rdgsbase %rcx
     cmpq CPU_BASE(%r11), %rcx
     jne .Lreview
-    testb $STATE_AVX, CPU_STATE(%r11)
-    jz .Lresume
-    vzeroupper
+    clear_vectors
 .Lresume:
     movq CALL_RESULT(%rsp), %rax
     movq CPU_PC(%r11), %rcx
     movq REGISTER(RSP)(%r11), %rsp
     movq %rax, %xmm0
-    clear_vectors 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
     clear %edi, %esi, %edx, %r8d, %r9d, %r10d, %r11d
     jmp *%rcx
 
@@ -381,7 +404,7 @@ function library_entry
 // The way back is then by .Lreview too.
 .Lcall_slowly:
     fnstcw CALL_X87_CONTROL(%rsp)
-    testb $STATE_MXCSR, %sil
+    testb $STATE_MXCSR, CALL_SIZE + FRAME_STATE(%rsp)
     jz 1f
     stmxcsr CALL_MXCSR(%rsp)
 1:  leaq CALL_SIZE(%rsp), %rdx
@@ -398,7 +421,7 @@ function library_entry
     call hide_host_state
     testb %al, %al
     jz 2f
-    testb $STATE_X87, FRAME_STATE(%rdx)
+    testb $STATE_X87_CONTROL, FRAME_STATE(%rdx)
     jz 1f
     fldcw CALL_X87_CONTROL(%rsp)
 1:  testb $STATE_MXCSR, FRAME_STATE(%rdx)
@@ -417,6 +440,7 @@ function enter_guest
     push_frame %rdi
     movq %rdi, %rbx
     movl CPU_HOST_STATE(%rbx), %eax
+    orl $RETURNS, %eax
     movl %eax, FRAME_STATE(%rsp)
     fnstenv FRAME_X87(%rsp)
     stmxcsr FRAME_MXCSR(%rsp)
@@ -532,13 +556,12 @@ function debugged_call_entry
 
 // Reached from a runtime call or from a signal handler, with any values in the registers.
 function leave_guest
-    load_cpu %rbx
-    movq CPU_HOST_STACK(%rbx), %rsp
-    movq %rsp, %rdx
-    call restore_host_state_slowly
-    xorl %edx, %edx
-    pop_frame
-    ret
+    load_cpu %rdx
+    movq CPU_HOST_STACK(%rdx), %rsp
+    clear %edi, %esi
+    jmp .Lleave
+
+transitions_end:
 
 // bool arch_copy(void *destination, const void *source, size_t size)
 function arch_copy

@@ -15,13 +15,14 @@ enum lfi_verdict { LFI_VERDICT_ACCEPTED = 0, LFI_VERDICT_REJECTED = 1, LFI_VERDI
 // Processor state that the text can read or change, beyond the general registers, the arithmetic
 // flags and %xmm0-15. A transition need not save or scrub the rest.
 enum lfi_x86_64_state {
-    LFI_X86_64_STATE_X87 = 1 << 0,       // the x87 stack and control word
+    LFI_X86_64_STATE_X87 = 1 << 0,       // the x87 stack
     LFI_X86_64_STATE_MXCSR = 1 << 1,     // reads or writes MXCSR as a value
     LFI_X86_64_STATE_AVX = 1 << 2,       // the upper halves of %ymm0-15
     LFI_X86_64_STATE_AVX512 = 1 << 3,    // all of %zmm0-31, and the mask registers
     LFI_X86_64_STATE_DIRECTION = 1 << 4, // sets the direction flag
     // Sees or sets what x87 arithmetic cannot: empty registers (by MMX), status word and pointers.
     LFI_X86_64_STATE_X87_RAW = 1 << 5,
+    LFI_X86_64_STATE_X87_CONTROL = 1 << 6, // can change the x87 control word; comes with X87_RAW too
 };
 
 // The same on ARM64, beyond the general registers and the condition flags.

@@ -202,7 +202,8 @@ impl<'a> Row<'a> {
         Ok(match self.state {
             "-" => 0,
             "x87" => state::X87,
-            "x87-raw" => state::X87 | state::X87_RAW,
+            "x87-control" => state::X87 | state::X87_CONTROL,
+            "x87-raw" => state::X87 | state::X87_CONTROL | state::X87_RAW,
             "mxcsr" => state::MXCSR,
             "avx" => state::AVX,
             "avx512" => state::AVX | state::AVX512,

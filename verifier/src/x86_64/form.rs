@@ -50,6 +50,7 @@ pub mod state {
     pub const AVX512: u8 = 1 << 3;
     pub const DIRECTION: u8 = 1 << 4;
     pub const X87_RAW: u8 = 1 << 5;
+    pub const X87_CONTROL: u8 = 1 << 6;
 }
 
 /// The first opcode map of each encoding. A map's number in the manuals is added to it.

@@ -157,9 +157,16 @@ fn the_state_is_all_that_the_text_can_touch() {
     let cases = [
         ("addps %xmm0, %xmm1; shlxq %rax, %rax, %rax; cld", 0),
         ("fwait", state::X87),
-        ("fldcw (%rsp)", state::X87),
-        ("fnstsw %ax", state::X87 | state::X87_RAW),
-        ("cvtpi2ps %mm0, %xmm0", state::X87 | state::X87_RAW),
+        ("fnstcw (%rsp)", state::X87),
+        ("fldcw (%rsp)", state::X87 | state::X87_CONTROL),
+        (
+            "fnstsw %ax",
+            state::X87 | state::X87_CONTROL | state::X87_RAW,
+        ),
+        (
+            "cvtpi2ps %mm0, %xmm0",
+            state::X87 | state::X87_CONTROL | state::X87_RAW,
+        ),
         ("stmxcsr (%rsp)", state::MXCSR),
         ("vzeroupper", state::AVX),
         ("kmovw %k1, %eax", state::AVX | state::AVX512),

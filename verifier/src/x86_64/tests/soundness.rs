@@ -265,16 +265,18 @@ impl Subject<'_> {
             .cpuid_features()
             .iter()
             .any(|feature| [FPU, FPU287, FPU387, MMX].contains(feature));
+        let is_raw = uses(Register::is_mm)
+            || self.is(&[M::Fnstsw, M::Fnstenv, M::Fnsave, M::Fldenv, M::Frstor]);
         let encoding = instruction.encoding();
         let classes = [
             (
                 state::X87,
                 is_x87 || uses(Register::is_mm) || self.is(&[M::Wait]),
             ),
+            (state::X87_RAW, is_raw),
             (
-                state::X87_RAW,
-                uses(Register::is_mm)
-                    || self.is(&[M::Fnstsw, M::Fnstenv, M::Fnsave, M::Fldenv, M::Frstor]),
+                state::X87_CONTROL,
+                is_raw || self.is(&[M::Fldcw, M::Fninit]),
             ),
             (
                 state::MXCSR,
@@ -302,7 +304,9 @@ impl Subject<'_> {
         // Declaring too much is safe, but slows transitions, so it is allowed only where a form
         // with a memory operand happens to use no register of its class.
         let may_add = match encoding {
-            _ if self.is(&[M::Cvtpi2ps, M::Cvtpi2pd]) => state::X87 | state::X87_RAW,
+            _ if self.is(&[M::Cvtpi2ps, M::Cvtpi2pd]) => {
+                state::X87 | state::X87_CONTROL | state::X87_RAW
+            }
             EncodingKind::Legacy => 0,
             _ if format!("{:?}", instruction.mnemonic()).starts_with('V') => state::AVX,
             _ => 0,
