@@ -21,7 +21,7 @@ guest_sources = $(or $(guest_sources.$(1)),$(call embedding_sources,$(1)))
 guest_flags.pages-1 := -DSIZE=1
 guest_flags.pages-32 := -DSIZE=32
 guest_flags.lua := -isystem $(lua.root) -I$(GENERATED)/lua $(lua.seeds) -Wno-c23-extensions
-compile_guest = -O2 -fvisibility=hidden $(guest_flags.$*) $(call guest_sources,$*) -lm -o $@
+compile_guest = -O3 -flto -fvisibility=hidden $(guest_flags.$*) $(call guest_sources,$*) -lm -o $@
 
 # The smaller its memory, the sooner Wasmtime resets it: hence the small stack. The start file would
 # give every guest a table, which each instance would have to allocate.
