@@ -48,8 +48,9 @@ def wasmtime_version() -> str:
 
 
 def three_digits(value: float) -> str:
-    decimals = 2 - math.floor(math.log10(value))
-    return f"{round(value, decimals):,.{max(decimals, 0)}f}"
+    rounded = float(f"{value:.3g}")
+    decimals = max(2 - math.floor(math.log10(rounded)), 0)
+    return f"{rounded:,.{decimals}f}"
 
 
 def amount(seconds: float, unit: str) -> str:

@@ -1,5 +1,5 @@
 //! Requests over loopback HTTP. The server is as small as can be, so that it hides little: a thread
-//! for each connection, and one connection for each core. The clients share those cores.
+//! for each connection, and one connection for each core. Its client shares that core.
 
 use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener, TcpStream};
@@ -8,8 +8,8 @@ use std::thread;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::cores;
 use crate::measure::{Batch, check, timed};
-use crate::requests::{cores, share};
 use crate::runtime::Snapshot;
 use crate::tenant::{Job, Message, REQUEST, Tenant, expected_response};
 
@@ -22,7 +22,8 @@ fn frame(body: &[u8], output: &mut Vec<u8>) -> Result<()> {
 }
 
 /// Serves until the client hangs up. A client sends no body, and waits for each response.
-fn serve<S: Snapshot>(tenant: &Tenant<S>, mut stream: TcpStream) -> Result<()> {
+fn serve<S: Snapshot>(tenant: &Tenant<S>, mut stream: TcpStream, core: usize) -> Result<()> {
+    cores::pin(core)?;
     let [mut input, mut room] = [[0; size_of::<Message>()]; 2];
     let mut output = Vec::new();
     let mut filled = 0;
@@ -55,7 +56,7 @@ pub fn over_loopback<S: Snapshot>(engine: &S::Engine, job: Job) -> Result<Batch>
     let tenant = Arc::new(Tenant::<S>::load(engine, job)?);
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     let mut clients = Vec::new();
-    for _ in 0..cores() {
+    for core in 0..cores::count() as usize {
         let client = TcpStream::connect(listener.local_addr()?)?;
         let (server, peer) = listener.accept()?;
         ensure!(peer == client.local_addr()?, "{peer} connected uninvited");
@@ -64,12 +65,14 @@ pub fn over_loopback<S: Snapshot>(engine: &S::Engine, job: Job) -> Result<Batch>
         clients.push(client);
         let tenant = tenant.clone();
         // Its client then fails too.
-        thread::spawn(move || serve(&tenant, server).inspect_err(|error| eprintln!("{error:#}")));
+        thread::spawn(move || {
+            serve(&tenant, server, core).inspect_err(|error| eprintln!("{error:#}"))
+        });
     }
     let mut expected = Vec::new();
     frame(expected_response(guest).as_bytes(), &mut expected)?;
     Ok(timed(move |count| {
-        share(&mut clients, count, |client, _| {
+        cores::share(&mut clients, count, |client, _| {
             client.write_all(REQUEST.as_bytes())?;
             let response = &mut [0; size_of::<Message>()][..expected.len()];
             client.read_exact(response)?;

@@ -3,6 +3,7 @@
 
 mod c_host;
 mod calls;
+mod cores;
 mod density;
 mod http;
 mod measure;
@@ -57,7 +58,7 @@ fn best_wasmtime(row: &Row, pace: Pace) -> Result<Contender> {
 fn time_row(name: &str, rounds: usize, by_wall_clock: bool) -> Result<()> {
     let mut rows = rows::MAIN.iter().chain(rows::OTHER);
     let row = rows.find(|row| row.name == name).context(USAGE)?;
-    let cores = requests::cores();
+    let cores = cores::count();
     let pace = match row.kind {
         Kind::First => Pace::Single,
         Kind::Rate if by_wall_clock => Pace::Wall { cores },

@@ -119,14 +119,11 @@ pub fn race(contenders: &mut [Contender], rounds: usize) -> Result<Vec<Vec<f64>>
     Ok(samples)
 }
 
-/// The index of the fastest. These rounds are not reported, since the winner's include its luck.
+/// The index of the one with the best round, since noise only ever adds time. These rounds are not
+/// reported: the winner's include its luck.
 pub fn fastest(contenders: &mut [Contender]) -> Result<usize> {
-    let medians = race(contenders, TRIAL_ROUNDS)?
-        .into_iter()
-        .map(|mut samples| {
-            samples.sort_by(f64::total_cmp);
-            samples[TRIAL_ROUNDS / 2]
-        });
-    let best = medians.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
+    let least = |samples: Vec<f64>| samples.into_iter().fold(f64::INFINITY, f64::min);
+    let times = race(contenders, TRIAL_ROUNDS)?.into_iter().map(least);
+    let best = times.enumerate().min_by(|a, b| a.1.total_cmp(&b.1));
     Ok(best.context("there is nothing to choose from")?.0)
 }

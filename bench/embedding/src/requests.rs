@@ -1,19 +1,13 @@
 //! Workloads in which each request has a clean instance.
 
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::thread;
-
 use anyhow::{Context, Result};
 
+use crate::cores;
 use crate::measure::{Batch, repeated, time, timed};
 use crate::runtime::Snapshot;
 use crate::tenant::{Job, Tenant};
 
 const TENANTS: usize = 1000;
-
-pub fn cores() -> u32 {
-    thread::available_parallelism().map_or(1, |count| count.get() as u32)
-}
 
 pub fn fresh<S: Snapshot>(engine: &S::Engine, job: Job) -> Result<Batch> {
     let tenant = Tenant::<S>::load(engine, job)?;
@@ -53,34 +47,10 @@ pub fn in_turn<S: Snapshot>(engine: &S::Engine, job: Job) -> Result<Batch> {
     }))
 }
 
-/// Shares `count` operations among one thread for each worker, so that all finish together.
-pub fn share<W: Send>(
-    workers: &mut [W],
-    count: u32,
-    operation: impl Fn(&mut W, u32) -> Result<()> + Sync,
-) -> Result<()> {
-    // Taking them one by one would make the counter the bottleneck.
-    let step = (count / workers.len() as u32 / 64).max(1);
-    let next = AtomicU32::new(0);
-    let work = |worker: &mut W| loop {
-        let start = next.fetch_add(step, Ordering::Relaxed);
-        if start >= count {
-            return Ok(());
-        }
-        (start..count.min(start + step)).try_for_each(|i| operation(worker, i))?;
-    };
-    thread::scope(|scope| {
-        let spawn = |worker| scope.spawn(|| work(worker));
-        let threads: Vec<_> = workers.iter_mut().map(spawn).collect();
-        let mut results = threads.into_iter().map(|thread| thread.join());
-        results.try_for_each(|result| result.expect("a panic aborts"))
-    })
-}
-
 pub fn on_all_cores<S: Snapshot>(engine: &S::Engine, job: Job) -> Result<Batch> {
     let tenant = Tenant::<S>::load(engine, job)?;
-    let mut workers = vec![(); cores() as usize];
+    let mut workers = vec![(); cores::count() as usize];
     Ok(timed(move |count| {
-        share(&mut workers, count, |(), i| tenant.serve(i))
+        cores::share(&mut workers, count, |(), i| tenant.serve(i))
     }))
 }
