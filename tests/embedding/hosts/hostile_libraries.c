@@ -145,8 +145,7 @@ CASE(hostile_blocks_are_refused) {
     EACH(address, blocks) {
         store_word(sandbox, address_of("block"), *address);
         REFUSED(lfi_sandbox_allocate(sandbox, &data, 8, &block), POINTER);
-        if (*address != TEXT && *address != NOTE_SEGMENT) // an empty block need only be readable
-            REFUSED(lfi_sandbox_allocate(sandbox, NULL, 8, &block), POINTER);
+        REFUSED(lfi_sandbox_allocate(sandbox, NULL, 8, &block), POINTER);
     }
     store_word(sandbox, address_of("block"), data);
     REFUSED(lfi_sandbox_allocate(sandbox, original, sizeof original, &block), POINTER);

@@ -35,19 +35,14 @@ CASE(the_mapping_limit) {
     }
 }
 
-// Each island of data may become a mapping of the host's.
+// Islands of data must not each cost the host a mapping.
 CASE(a_snapshot_obeys_the_mapping_limit) {
     enum { LIMIT = 30, ISLANDS = 20 };
     SANDBOX original = fresh();
     OK(lfi_sandbox_set_limit(original, LFI_LIMIT_MAPPINGS, LIMIT));
     map_at(original, AREA, 17 * MIB * ISLANDS, RW);
     CALL(original, poke_each, AREA, 17 * MIB, ISLANDS, 1);
-    SNAPSHOT snapshot = NULL;
-    lfi_error *error = lfi_snapshot_new(original, &snapshot);
-    if (error) {
-        REFUSED_WITH(error, USAGE, "mappings");
-        return;
-    }
+    SNAPSHOT snapshot = snapshot_of(original);
     int before = count_mappings();
     SANDBOX sandbox = instance_of(snapshot);
     CHECK(count_mappings() - before <= LIMIT);

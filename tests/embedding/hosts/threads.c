@@ -62,6 +62,29 @@ CASE(calls_from_a_threads_destructor) {
     lfi_sandbox_free(shared);
 }
 
+static void *read_until_cancelled(void *entered) {
+    CALL(shared, apply, callback(shared, posts, entered), 0);
+    EQUAL(SYSTEM(shared, read, 0, address_of("zeroed"), 1), 1);
+    pthread_testcancel();
+    return NULL;
+}
+
+// To unwind through a call would leave the sandbox busy for good.
+CASE(cancellation_waits_for_the_call) {
+    share_a_sandbox();
+    int ends[2];
+    sem_t entered;
+    CHECK(pipe(ends) == 0 && sem_init(&entered, 0, 0) == 0);
+    OK(lfi_sandbox_set_stream(shared, 0, ends[0]));
+    pthread_t thread = start_thread(read_until_cancelled, &entered);
+    wait_for(&entered);
+    sleep_for(5 * MILLISECOND);
+    CHECK(pthread_cancel(thread) == 0 && write(ends[1], "x", 1) == 1);
+    CHECK(join_thread(thread) == PTHREAD_CANCELED);
+    EQUAL(CALL(shared, peek, address_of("zeroed")), 'x');
+    lfi_sandbox_free(shared);
+}
+
 static void *find_it_busy(void *pointer) {
     lfi_ptr block = AT(address_of("zeroed"));
     lfi_snapshot *snapshot;
