@@ -2,6 +2,9 @@
 # Modules, exports, starting, calls, traps and exits.
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
-servant
+servant -DSETS_MODES
 guest tool
-check_cases calls
+cases_host calls
+run_cases calls
+servant
+USES=1000 run_cases calls

@@ -11,9 +11,9 @@ library() {
     lfi-clang -flfi-library -O1 -Wall -Wextra -Werror "$embedding/guests/$1.c" -o "$1.lfi" "${@:2}"
 }
 
-# The library that most hosts use.
+# servant [FLAG]...: builds the library that most hosts use.
 servant() {
-    library servant -fstack-protector-strong "$here/guests/traps.c" -Dmain=trap_by_arguments
+    library servant -fstack-protector-strong "$here/guests/traps.c" -Dmain=trap_by_arguments "$@"
 }
 
 # assemble_library NAME: links standard input as ./NAME.lfi, without our toolchain.

@@ -2,5 +2,8 @@
 # The host's handlers, masks and alternate stacks, beside a library's calls.
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
+servant -DSETS_MODES
+cases_host signals
+run_cases signals
 servant
-check_cases signals
+USES=1000 run_cases signals

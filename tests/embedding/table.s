@@ -9,7 +9,7 @@
 	.long table, table_end - table
 
 .macro each_export action
-	.irp name, after_host, at_entry, block, decoy, free, malloc, nothing, on_stack, spoil, state, wanted
+	.irp name, after_host, at_entry, block, decoy, free, malloc, nothing, on_stack, resume_at, spoil, state, wanted
 	\action \name
 	.endr
 .endm

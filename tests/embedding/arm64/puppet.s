@@ -86,6 +86,12 @@ on_stack: add sp, BASE, w0, uxtw
 	runtime_call x1
 	b finish
 
+// A runtime call can return only to where it was made, so the guest jumps by itself.
+resume_at: mov x19, x0
+	runtime_call #HOST
+	add ADDRESS, BASE, w19, uxtw
+	br ADDRESS
+
 spoil:	adr ADDRESS, block
 	str x0, [ADDRESS]
 	.if STATE & CONTROL

@@ -334,9 +334,12 @@ static void change(struct tenant *tenant, enum season season) {
         write_many(tenant, regions[HEAP].first + below(20), (3 * MIB + below(2 * MIB)) / PAGE, 1);
     for (long i = season == REMAPPING ? below(5) : below(40) == 0; i > 0; i--) {
         long first = below(2) ? hot[below(HOT_PAGES)] : any_page();
-        change_mappings(tenant, first, 1 + below(below(8) ? 4 : 100));
-        if (below(2))
-            write_cell(tenant, first);
+        do { // so that a page goes through several states in one generation
+            change_mappings(tenant, first, 1 + below(below(8) ? 4 : 100));
+            if (below(2))
+                write_cell(tenant, first);
+            check_page(tenant, first);
+        } while (below(4));
     }
 }
 

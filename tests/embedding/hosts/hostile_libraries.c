@@ -128,6 +128,19 @@ CASE(addresses_inside_an_instruction) {
     }
 }
 
+CASE(hostile_return_addresses) {
+    restore();
+    SANDBOX sandbox = fresh();
+    CALL(sandbox, resume_at, address_of("nothing") + 0x123400000000);
+    const long addresses[] = {0, DATA_SEGMENT, WILD, -4};
+    EACH(address, addresses) {
+        TRAPS(TRY(sandbox, resume_at, *address), JUMP);
+        OK(lfi_sandbox_reset(sandbox));
+    }
+    OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS, 20 * MILLISECOND));
+    CHECK(kind_of(TRY(sandbox, resume_at, decoy + 2)) != LFI_ERROR_EXITED);
+}
+
 CASE(hostile_blocks_are_refused) {
     restore();
     SANDBOX sandbox = fresh();

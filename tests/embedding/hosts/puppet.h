@@ -3,6 +3,7 @@
 //   nothing()                    returns
 //   spoil(how)                   loads its registers from `wanted`, and makes its modes awkward
 //   on_stack(pointer, number)    makes that runtime call with that stack pointer
+//   resume_at(address)           calls `host`, and asks it to return there
 //   malloc()                     returns the word `block`
 //   decoy                        traps
 //   state                        is its classes of processor state

@@ -8,7 +8,6 @@ static void (*in_host_function)(lfi_sandbox *);
 
 HOST_FUNCTION(host) {
     check_host_modes();
-    set_host_modes();
     host_calls++;
     if (in_host_function)
         in_host_function(sandbox);
@@ -97,9 +96,14 @@ static void enter_another(UNUSED lfi_sandbox *sandbox) {
     TRAPS(TRY(other, spoil, THEN_TRAPS), INSTRUCTION);
 }
 
+static void set_modes_again(UNUSED lfi_sandbox *sandbox) {
+    set_host_modes();
+}
+
 CASE(around_a_host_function) {
     lfi_sandbox *sandbox = set_up();
-    void (*const actions[])(lfi_sandbox *) = {NULL, let_rival_spoil, enter_again, enter_another};
+    void (*const actions[])(lfi_sandbox *) = {NULL, set_modes_again, let_rival_spoil, enter_again,
+                                              enter_another};
     EACH(action, actions) {
         OK(lfi_sandbox_reset(sandbox));
         CALL(sandbox, nothing);

@@ -131,6 +131,11 @@ on_stack:
     runtime_call %esi
     jmp finish
 
+resume_at:
+    movl $HOST, %eax
+    movq %rdi, %rcx
+    jmp *%fs:0
+
 spoil:
     store %rdi, block
     testb $8, %dil                  # WITHOUT_STACK
