@@ -2,7 +2,7 @@
 # Modules, exports, starting, calls, traps and exits.
 # shellcheck source=tests/embedding/embedding.inc
 source "$(dirname "$0")/embedding.inc"
-servant -DSETS_MODES
+SETS_MODES=1 servant
 guest tool
 cases_host calls
 run_cases calls

@@ -11,9 +11,10 @@ library() {
     lfi-clang -flfi-library -O1 -Wall -Wextra -Werror "$embedding/guests/$1.c" -o "$1.lfi" "${@:2}"
 }
 
-# servant [FLAG]...: builds the library that most hosts use.
+# Builds the library that most hosts use. With SETS_MODES, it changes its rounding mode.
 servant() {
-    library servant -fstack-protector-strong "$here/guests/traps.c" -Dmain=trap_by_arguments "$@"
+    library servant -fstack-protector-strong "$here/guests/traps.c" -Dmain=trap_by_arguments \
+        ${SETS_MODES:+-DSETS_MODES}
 }
 
 # assemble_library NAME: links standard input as ./NAME.lfi, without our toolchain.

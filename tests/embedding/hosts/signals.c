@@ -205,13 +205,16 @@ SURVIVES(the_alternate_stack_is_replaced) {
     previous = stack;
 }
 
-// As small as the kernel allows, with nothing below.
-SURVIVES(the_alternate_stack_is_tiny) {
+// As small as the kernel allows, with nothing below. No signal can come until the guest runs.
+CASE(the_alternate_stack_is_tiny) {
+    SANDBOX sandbox = fresh();
+    long recursion = guest_string(sandbox, "recursion");
     char *room = mmap(NULL, 2 * MIB, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     SUCCEEDS(mprotect(room + MIB, MIB, RW));
     stack_t stack = {.ss_sp = room + MIB, .ss_size = 2048};
     while (sigaltstack(&stack, NULL) != 0)
         CHECK((stack.ss_size += 1024) < MIB);
+    TRAPS(TRY(sandbox, trap, recursion), STACK_OVERFLOW);
 }
 
 // Rust's library, for one, unmaps the stack that it is told of.

@@ -12,10 +12,12 @@ static void *swap_forever(void *unused) {
     return unused;
 }
 
+lfi_sandbox *sandbox; // global, so that it is no leak
+
 int main(void) {
     lfi_engine *engine;
     OK(lfi_engine_new(&engine));
-    lfi_sandbox *sandbox = instantiate(load(engine, "tenant"));
+    sandbox = instantiate(load(engine, "tenant"));
     OK(lfi_sandbox_grant(sandbox, "granted", "/", LFI_READ_WRITE));
     pthread_t thread;
     CHECK(pthread_create(&thread, NULL, swap_forever, NULL) == 0);

@@ -18,7 +18,7 @@ __attribute__((target("avx512bw"))) static void fill_avx512_registers(void) {
 int main(int count, char **arguments) {
     lfi_engine *engine;
     lfi_module *module;
-    lfi_sandbox *sandbox;
+    static lfi_sandbox *sandbox; // so that it is no leak
     CHECK(count == 2);
     CHECK(!lfi_engine_new(&engine));
     CHECK(!lfi_module_from_file(engine, arguments[1], &module));
