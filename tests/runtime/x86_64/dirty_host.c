@@ -42,5 +42,7 @@ int main(int count, char **arguments) {
     volatile long double again = 1;
     CHECK(again / 3 == third);
     CHECK(syscall(SYS_arch_prctl, ARCH_GET_GS, &gs) == 0 && gs == HOST_GS);
-    return error ? 128 + lfi_error_signal(error) : status;
+    status = error ? 128 + lfi_error_signal(error) : status;
+    lfi_error_free(error);
+    return status;
 }
