@@ -14,6 +14,8 @@
 
 const struct extent *extents_take(const struct extents *extents, struct page_range *rest,
                                   struct page_range *part) {
+    if (!size_of(*rest))
+        return NULL;
     size_t low = 0, high = extents->count;
     while (low < high) {
         size_t middle = low + (high - low) / 2;
