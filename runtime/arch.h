@@ -9,8 +9,8 @@
 #include "cpu.h"
 #include "lfi.h"
 
-// Fails if this machine's processors cannot confine a guest.
-lfi_error *arch_check_machine(void);
+// For each engine. Fails if this machine's processors cannot confine a guest.
+lfi_error *arch_set_up(void);
 
 // The thread block's distance from the host's thread pointer, the same on every thread.
 int32_t arch_thread_block_offset(void);
@@ -24,9 +24,9 @@ void arch_init(lfi_sandbox *sandbox);
 void arch_clear(struct cpu *cpu, uint64_t thread_pointer);
 
 // cpu.h has these inline, since they are on the path of every call:
-//   arch_is_quick(cpu)   whether selecting needs no system call
-//   arch_select(cpu, is_quick)   readies this thread for the guest
+//   arch_select(cpu, thread)   readies this thread for the guest
 //   arch_deselect(cpu)   after it has left
+//   arch_forget_selection()   when this thread's record passes to another
 //   arch_thread_pointer(cpu)   while it is not selected
 
 struct suspended_cpu {
@@ -56,11 +56,9 @@ enum { FLOAT_ARGUMENTS = 8 };
 struct departure arch_call(struct cpu *cpu, uint64_t function, const lfi_value *integers,
                            size_t count, const lfi_value *floats, uint32_t stack_pointer);
 
-// lfi_sandbox_call for integers alone, on the selected sandbox, as a tail call: it has the same
-// arguments, and ends by jumping to finish_quick_call. So neither of those saves a register.
-lfi_error *arch_call_and_finish(lfi_sandbox *sandbox, lfi_function function,
-                                const lfi_value *arguments, size_t count, lfi_value *result);
-lfi_error *finish_quick_call(struct departure departure, lfi_sandbox *sandbox, lfi_value *result);
+// Each also defines lfi_sandbox_call_short, which can always leave the work to this.
+lfi_outcome call_short_in_general(lfi_value a, lfi_value b, lfi_value c, lfi_value d,
+                                  lfi_sandbox *sandbox, lfi_ptr function);
 
 // Makes the registers in sandbox->cpu fit to unwind from.
 void arch_prepare_backtrace(lfi_sandbox *sandbox);
@@ -82,8 +80,8 @@ void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu);
 // For a handler, if ARCH_HANDLERS_INHERIT_MODES: puts the host's floating-point modes in place of a
 // running guest's. The guest gets its own back when the handler returns.
 void arch_signal_use_host_modes(void);
-// For SIGFPE: if the guest left it pending as it came out, clears it and returns true.
-bool arch_signal_drop_guests_exception(ucontext_t *context);
+// If a transition expected this fault, lets it go on and returns true.
+bool arch_signal_recover(ucontext_t *context);
 // Does nothing, and returns false, unless the signal interrupted arch_copy.
 bool arch_signal_fail_copy(ucontext_t *context);
 

@@ -71,21 +71,6 @@ struct claim claim_take(lfi_sandbox *sandbox) {
                           .kind = take_lock(thread, sandbox) ? CLAIM_LOCKED : CLAIM_REFUSED};
 }
 
-void claim_drop(struct claim *claim) {
-    if (claim->kind == CLAIM_REFUSED || claim->kind == CLAIM_NESTED)
-        return;
-    // Once the claim goes, another thread may free the sandbox.
-    bool is_freed = claim->sandbox->is_freed;
-    if (claim->kind == CLAIM_BIASED)
-        claim_drop_by_bias(this_thread);
-    else
-        atomic_store_explicit(&claim->sandbox->lock_holder, NULL, memory_order_release);
-    claim_light_barrier();
-    watchdog_settle(this_thread);
-    if (is_freed)
-        sandbox_dispose(claim->sandbox);
-}
-
 lfi_error *claim_refusal(void) {
     return this_thread ? error_new(LFI_ERROR_BUSY, "another thread is using this sandbox")
                        : error_out_of_memory();

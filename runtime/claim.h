@@ -30,8 +30,6 @@ struct claim {
     return claim_refusal()
 
 struct claim claim_take(lfi_sandbox *sandbox);
-// The outermost also frees a sandbox that was freed in the meantime.
-void claim_drop(struct claim *claim);
 lfi_error *claim_refusal(void);
 
 // The thread must hold no other sandbox in this way. Drop the claim even if this fails.
@@ -57,6 +55,23 @@ static inline void claim_light_barrier(void) {
         atomic_signal_fence(memory_order_seq_cst);
     else
         atomic_thread_fence(memory_order_seq_cst);
+}
+
+// The outermost also frees a sandbox that was freed in the meantime.
+static inline void claim_drop(const struct claim *claim) {
+    if (claim->kind == CLAIM_REFUSED || claim->kind == CLAIM_NESTED)
+        return;
+    // Once the claim goes, another thread may free the sandbox.
+    bool is_freed = claim->sandbox->is_freed;
+    if (claim->kind == CLAIM_BIASED) {
+        claim_drop_by_bias(this_thread);
+    } else {
+        atomic_store_explicit(&claim->sandbox->lock_holder, NULL, memory_order_release);
+        claim_light_barrier();
+    }
+    watchdog_settle(this_thread);
+    if (is_freed)
+        sandbox_dispose(claim->sandbox);
 }
 
 static inline bool claim_is_held(const lfi_sandbox *sandbox, const struct thread *thread) {

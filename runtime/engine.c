@@ -62,7 +62,7 @@ lfi_error *lfi_engine_new(lfi_engine **result) {
     uint32_t choice;
     if (getrandom(&choice, sizeof choice, 0) != sizeof choice)
         return error_from_errno(LFI_ERROR_HOST, "get random bytes");
-    lfi_error *error = arch_check_machine();
+    lfi_error *error = arch_set_up();
     if (!error)
         error = host_signals_install();
     if (!error)

@@ -69,7 +69,7 @@ lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
         arch_suspend(&outer->cpu, &entry->outer_cpu);
     }
     this_thread->nesting++;
-    arch_select(&sandbox->cpu, arch_is_quick(&sandbox->cpu));
+    arch_select(&sandbox->cpu, this_thread);
     running = sandbox;
     return NULL;
 }
@@ -90,10 +90,10 @@ lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
 }
 
 // Called by library_entry, after a host function that failed or after which something has changed.
-// Returns whether to resume the guest.
+// `sandbox` is the running one. Returns whether to resume it.
 bool review_host_function(lfi_sandbox *sandbox, lfi_error *error, uint64_t host_stack) {
     // The thread is set up for another guest, and so is its chain of entries.
-    if (running != sandbox || sandbox->cpu.host_stack != host_stack) {
+    if (!sandbox || sandbox->cpu.host_stack != host_stack) {
         fputs("liblfi: a host function returned on another thread, or before a later call did\n",
               stderr);
         abort();

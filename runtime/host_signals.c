@@ -29,6 +29,8 @@ static bool is_first_write(lfi_sandbox *sandbox, int number, const siginfo_t *in
 static void on_fault(int number, siginfo_t *info, void *context) {
     lfi_sandbox *sandbox = running;
     bool is_from_processor = info->si_code > 0;
+    if (is_from_processor && arch_signal_recover(context))
+        return;
     if (sandbox && is_from_processor) {
         if (is_in_slot(sandbox, arch_signal_pc(context))) {
             if (is_first_write(sandbox, number, info))
@@ -40,8 +42,6 @@ static void on_fault(int number, siginfo_t *info, void *context) {
             arch_signal_leave_guest(context, &sandbox->cpu);
             return;
         }
-        if (number == SIGFPE && arch_signal_drop_guests_exception(context))
-            return;
         if (is_in_slot(sandbox, (uintptr_t)info->si_addr) && arch_signal_fail_copy(context))
             return;
     }

@@ -16,6 +16,12 @@
 #define SANDBOX_FUNCTIONS CPU_SIZE
 #define SANDBOX_FUNCTION_COUNT (CPU_SIZE + 8)
 #define SANDBOX_ENDING (CPU_SIZE + 16) // 16 bits that are zero if the guest can simply go on
-#define SANDBOX_CALL_STACK (CPU_SIZE + 60)
+// With the next 16, they are zero if a call can simply start.
+#define SANDBOX_BIAS (CPU_SIZE + 48)
+#define SANDBOX_CALL_STACK (CPU_SIZE + 56)
+
+// In struct thread.
+#define THREAD_CLAIMED_BY_BIAS 0
+#define THREAD_IS_ALERTED 8
 
 #endif

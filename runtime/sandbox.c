@@ -15,6 +15,9 @@
 
 static_assert(offsetof(lfi_sandbox, functions.list) == SANDBOX_FUNCTIONS, "offset");
 static_assert(offsetof(lfi_sandbox, functions.count) == SANDBOX_FUNCTION_COUNT, "offset");
+static_assert(offsetof(lfi_sandbox, ending.needs_set_up) == SANDBOX_ENDING + 2, "offset");
+static_assert(offsetof(lfi_sandbox, ending.is_reported) == SANDBOX_ENDING + 3, "offset");
+static_assert(offsetof(lfi_sandbox, bias) == SANDBOX_BIAS, "offset");
 static_assert(offsetof(lfi_sandbox, call_stack) == SANDBOX_CALL_STACK, "offset");
 static_assert(offsetof(lfi_sandbox, ending.kind) == SANDBOX_ENDING, "offset");
 static_assert(offsetof(lfi_sandbox, ending.needs_review) == SANDBOX_ENDING + 1, "offset");
@@ -57,7 +60,7 @@ static void begin_guest(lfi_sandbox *sandbox) {
     sandbox->call_stack = origin->call_stack;
     sandbox->is_started = origin->is_started;
     sandbox->needs_reseeding = origin->is_started && library->reseed;
-    sandbox->is_plain = false;
+    sandbox->ending.needs_set_up = true;
     sandbox->ending.number = sandbox->ending.is_reported = 0;
     atomic_store_explicit(&sandbox->ending.kind, STILL_RUNNING, memory_order_release);
 }

@@ -33,6 +33,7 @@ enum ending_kind {
 struct ending {
     _Atomic uint8_t kind;
     volatile bool needs_review; // before a host function returns to the guest
+    bool needs_set_up;          // before a call: a start, reseeding or a deadline
     bool is_reported;
     int number;        // the exit status, or the signal
     int fault_code;    // si_code
@@ -77,7 +78,6 @@ struct lfi_sandbox {
     struct host_functions functions; // its own, its snapshot's or its module's
     struct ending ending;
     struct thread *_Atomic bias;
-    bool is_plain;       // a call needs nothing done first: no start, reseeding or deadline
     uint32_t call_stack; // where the next call's frame goes
     struct thread *_Atomic lock_holder;
     struct thread *last_locker;

@@ -44,7 +44,7 @@ lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t
         return NULL;
     case LFI_LIMIT_NANOSECONDS:
         sandbox->timeout_nanoseconds = value;
-        sandbox->is_plain = false;
+        sandbox->ending.needs_set_up = true;
         return NULL;
     case LFI_LIMIT_DESCRIPTORS:
         if (value < STREAM_COUNT || value > MAX_DESCRIPTORS)

@@ -23,8 +23,8 @@
 pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 struct thread *threads;
 
-THREAD_LOCAL struct thread *this_thread, *prepared_thread;
-THREAD_LOCAL lfi_sandbox *volatile running;
+static_assert(offsetof(struct thread, claimed_by_bias) == THREAD_CLAIMED_BY_BIAS, "offset");
+static_assert(offsetof(struct thread, is_alerted) == THREAD_IS_ALERTED, "offset");
 
 static pthread_key_t exit_key;
 static int set_up_errno;
@@ -102,6 +102,7 @@ static void on_thread_exit(void *record) {
         thread->stack_mapping = NULL;
     }
     this_thread = prepared_thread = NULL;
+    arch_forget_selection();
     pthread_mutex_lock(&threads_lock);
     thread->id = running ? -1 : 0; // one that ends inside a call keeps its claims
     thread->stack_limit = 0;

@@ -96,6 +96,11 @@ void arch_clear(struct cpu *cpu, uint64_t thread_pointer) {
     cpu->pc = cpu->flags = 0;
 }
 
+lfi_outcome lfi_sandbox_call_short(lfi_value a, lfi_value b, lfi_value c, lfi_value d,
+                                   lfi_sandbox *sandbox, lfi_ptr function) {
+    return call_short_in_general(a, b, c, d, sandbox, function);
+}
+
 uint64_t arch_save_thread(void) {
     return 0;
 }
@@ -166,8 +171,7 @@ void arch_signal_use_host_modes(void) {
         __builtin_arm_wsr64("fpcr", sandbox->cpu.host_modes);
 }
 
-// No exception is ever left pending.
-bool arch_signal_drop_guests_exception(ucontext_t *context) {
+bool arch_signal_recover(ucontext_t *context) {
     (void)context;
     return false;
 }

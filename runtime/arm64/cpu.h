@@ -64,15 +64,14 @@ struct cpu {
     alignas(64) uint8_t vectors[32][16];
 };
 
-static inline bool arch_is_quick(const struct cpu *cpu) {
-    (void)cpu;
-    return true;
-}
-
-static inline void arch_select(struct cpu *cpu, bool is_quick) {
-    (void)is_quick;
+struct thread;
+static inline void arch_select(struct cpu *cpu, const struct thread *thread) {
+    (void)thread;
     if (cpu->state >> STATE_MODES_BIT & 1)
         cpu->host_modes = __builtin_arm_rsr64("fpcr");
+}
+
+static inline void arch_forget_selection(void) {
 }
 
 static inline void arch_deselect(const struct cpu *cpu) {

@@ -75,7 +75,7 @@ static lfi_error *check_cores(FILE *list) {
     return found_any && !ferror(list) ? NULL : cannot_tell();
 }
 
-lfi_error *arch_check_machine(void) {
+lfi_error *arch_set_up(void) {
     // The affected cores have no LSE atomics, and Linux offers only what every core has.
     if (getauxval(AT_HWCAP) & HWCAP_ATOMICS)
         return NULL;

@@ -2,7 +2,6 @@
 //
 //   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
-//   arch_call_and_finish            the same, for the commonest calls
 //   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
@@ -28,8 +27,7 @@
 #define FRAME_SWITCHED 208 // the classes that the entry switched
 #define FRAME_RESULT 216 // of a host function, and then its arguments
 #define FRAME_ARGUMENTS 224
-#define FRAME_FINISH 288 // the last two arguments of finish_quick_call, or 0 to return
-#define FRAME_SIZE 304
+#define FRAME_SIZE 288
 
 // Applies \move, which is ldp or stp, to pairs of registers of one \kind, from \at(\base) upwards.
 .macro pairs move, kind, size, base, at, first, second, rest:vararg
@@ -122,20 +120,10 @@
 
     .text
 
-// arch.h has the prototypes of these two.
-function arch_call_and_finish
-    push_frame
-    stp x0, x5, [sp, #FRAME_FINISH]
-    mov x2, x3
-    mov x3, x4
-    mov x4, xzr
-    ldr w5, [x0, #SANDBOX_CALL_STACK]
-    b 1f
-
+// arch.h has the prototype.
 function arch_call
     push_frame
-    str xzr, [sp, #FRAME_FINISH]
-1:  str x9, [sp, #FRAME_SWITCHED]
+    str x9, [sp, #FRAME_SWITCHED]
     tbz x9, #STATE_MODES_BIT, 1f
     save_modes FRAME_MODES
     update fpsr, x11, xzr
@@ -205,15 +193,14 @@ function library_entry
     blr x9
 .Lcalled:
     mov x1, x0
-    ldr x0, [sp, #FRAME_CPU]
     mov x2, sp
     mrs x9, tpidr_el0
     adrp x10, :gottprel:running
     ldr x10, [x10, #:gottprel_lo12:running]
-    ldr x9, [x9, x10]
+    ldr x0, [x9, x10]
+    cbz x0, .Lreview // the host may have switched coroutines
     ldr x10, [x0, #CPU_HOST_STACK]
-    cmp x9, x0
-    ccmp x10, x2, #0, eq
+    cmp x10, x2
     b.ne .Lreview
     ldrh w9, [x0, #SANDBOX_ENDING]
     orr x9, x9, x1
@@ -258,7 +245,6 @@ function library_entry
 // every class of state.
 function enter_guest
     push_frame
-    str xzr, [sp, #FRAME_FINISH]
     save_modes FRAME_MODES
     stp xzr, xzr, [sp, #FRAME_CALL]
     clear 19,20,21,22,23,24,25,26,27,28,29
@@ -323,11 +309,8 @@ function leave_guest
     tbz x9, #STATE_MODES_BIT, 1f
     load_modes FRAME_MODES
 1:  host_registers ldp
-    ldp x2, x3, [sp, #FRAME_FINISH]
     add sp, sp, #FRAME_SIZE
-    cbz x2, 1f
-    b finish_quick_call
-1:  ret
+    ret
 
 // bool arch_copy(void *destination, const void *source, size_t size)
 // Any instruction before copy_failed may fault.
@@ -355,5 +338,9 @@ copy_failed:
     mov w0, #0
     ret
     .cfi_endproc
+
+    .section .tbss, "awT", @nobits
+    .p2align 3
+    thread_variables
 
     .section .note.GNU-stack, "", @progbits

@@ -202,7 +202,7 @@ enum { LFI_MAX_ARGUMENTS = 48 };
 // It serves for every sandbox of its module, and needs no freeing.
 typedef struct {
     lfi_ptr address;
-    uint64_t signature; // in a private form
+    uint64_t signature; // the number of arguments, unless there is a float or a double
 } lfi_function;
 
 // These look up an export of a module that was built with -flfi-library.
@@ -218,10 +218,33 @@ lfi_error *lfi_function_at(lfi_ptr address, const char *signature, lfi_function 
 lfi_error *lfi_sandbox_start(lfi_sandbox *sandbox, const char *const *arguments,
                              const char *const *environment);
 
+// The two ways in which lfi_sandbox_call, below, makes a call. The first is quicker. It is for up
+// to four arguments and no float or double, and is given zeros for the others.
+typedef struct {
+    lfi_value result;
+    lfi_error *error;
+} lfi_outcome;
+lfi_outcome lfi_sandbox_call_short(lfi_value a, lfi_value b, lfi_value c, lfi_value d,
+                                   lfi_sandbox *sandbox, lfi_ptr function);
+lfi_error *lfi_sandbox_call_any(lfi_sandbox *sandbox, lfi_function function,
+                                const lfi_value *arguments, size_t count, lfi_value *result);
+
 // `result` may be NULL. If the guest is stopped part-way, later calls fail with LFI_ERROR_STOPPED
 // until a reset. Its memory can still be read.
-lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
-                            size_t count, lfi_value *result);
+static inline lfi_error *lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function,
+                                          const lfi_value *arguments, size_t count,
+                                          lfi_value *result) {
+    if (count > 4 || function.signature != count)
+        return lfi_sandbox_call_any(sandbox, function, arguments, count, result);
+    const lfi_value zero = {0};
+    lfi_outcome outcome =
+        lfi_sandbox_call_short(count > 0 ? arguments[0] : zero, count > 1 ? arguments[1] : zero,
+                               count > 2 ? arguments[2] : zero, count > 3 ? arguments[3] : zero,
+                               sandbox, function.address);
+    if (!outcome.error && result)
+        *result = outcome.result;
+    return outcome.error;
+}
 
 // In C, stands for `arguments, count`.
 #define LFI_ARGUMENTS(...)                                                                         \

@@ -16,9 +16,8 @@ static bool has_count(lfi_function function, size_t count) {
 }
 
 // The guest is selected.
-__attribute__((always_inline)) static inline struct departure
-place_and_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
-               size_t count) {
+static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function function,
+                                       const lfi_value *arguments, size_t count) {
     struct argument_places places;
     argument_places_rewind(&places);
     memset(places.floats, 0, sizeof places.floats);
@@ -37,8 +36,8 @@ place_and_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arg
     return departure;
 }
 
-static struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
-                                      const lfi_value *arguments, size_t count) {
+static inline struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
+                                             const lfi_value *arguments, size_t count) {
     if (LIKELY(function.signature <= ARCH_INTEGER_ARGUMENTS))
         return arch_call(&sandbox->cpu, function.address.bits, arguments, count, NULL,
                          sandbox->call_stack);
@@ -81,7 +80,7 @@ lfi_error *call_claimed(struct claim *claim, lfi_function function, const lfi_va
         error = reseed(claim);
     if (error)
         return error;
-    sandbox->is_plain = !sandbox->timeout_nanoseconds && arch_is_quick(&sandbox->cpu);
+    sandbox->ending.needs_set_up = sandbox->timeout_nanoseconds;
     return enter_and_call(claim, function, arguments, count, result);
 }
 
@@ -95,64 +94,50 @@ __attribute__((noinline)) static lfi_error *call_slowly(lfi_sandbox *sandbox, lf
     return call_claimed(&claim, function, arguments, count, result);
 }
 
-// The quick way ----------------------------------------------------------------------------------
+// The quick way -----------------------------------------------------------------------------------
 //
-// What call_slowly would do, for the outermost call on a thread that has the bias.
+// What call_slowly would do, for the outermost call on a thread that has the bias. On x86-64,
+// lfi_sandbox_call_short does the same again in assembly.
 
-__attribute__((noinline)) static lfi_error *fail_quick_call(lfi_sandbox *sandbox) {
-    lfi_error *error = trap_describe(sandbox);
-    running = NULL;
-    claim_drop(&(struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED});
-    return error;
-}
-
-__attribute__((noinline)) static lfi_error *settle_quick_call(struct thread *thread) {
-    watchdog_settle(thread);
-    return NULL;
-}
-
-__attribute__((visibility("hidden"))) lfi_error *
-finish_quick_call(struct departure departure, lfi_sandbox *sandbox, lfi_value *result) {
-    struct thread *thread = this_thread;
-    arch_deselect(&sandbox->cpu);
-    if (!LIKELY(departure.has_returned))
-        return fail_quick_call(sandbox);
-    running = NULL;
-    if (LIKELY(result))
-        result->bits = departure.result;
-    claim_drop_by_bias(thread);
-    return LIKELY(!thread->is_alerted) ? NULL : settle_quick_call(thread);
-}
-
-// On success the guest is selected, and finish_quick_call must follow.
-__attribute__((always_inline)) static inline bool begin_quick_call(lfi_sandbox *sandbox) {
+static bool begin_quick_call(lfi_sandbox *sandbox) {
     struct thread *thread = prepared_thread;
     if (!LIKELY(thread) || !LIKELY(!running))
         return false;
-    if (!LIKELY(claim_take_by_bias(thread, sandbox)) || !LIKELY(sandbox->is_plain) ||
+    if (!LIKELY(claim_take_by_bias(thread, sandbox)) || !LIKELY(!sandbox->ending.needs_set_up) ||
         !LIKELY(!sandbox_is_ending(sandbox))) {
         claim_drop_by_bias(thread); // call_slowly settles
         return false;
     }
-    arch_select(&sandbox->cpu, true);
+    sandbox->ending.needs_review = false;
+    arch_select(&sandbox->cpu, thread);
     running = sandbox;
     return true;
 }
 
-__attribute__((noinline)) static lfi_error *
-call_with_any_arguments(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
-                        size_t count, lfi_value *result) {
-    if (!LIKELY(has_count(function, count) && begin_quick_call(sandbox)))
-        return call_slowly(sandbox, function, arguments, count, result);
-    return finish_quick_call(place_and_call(sandbox, function, arguments, count), sandbox, result);
+__attribute__((visibility("hidden"), always_inline)) lfi_outcome
+end_quick_call(struct departure departure) {
+    lfi_sandbox *sandbox = running;
+    arch_deselect(&sandbox->cpu);
+    lfi_error *error = LIKELY(departure.has_returned) ? NULL : trap_describe(sandbox);
+    running = NULL;
+    claim_drop(&(struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED});
+    return (lfi_outcome){{departure.result}, error};
 }
 
-__attribute__((aligned(CACHE_LINE_SIZE))) lfi_error *
-lfi_sandbox_call(lfi_sandbox *sandbox, lfi_function function, const lfi_value *arguments,
-                 size_t count, lfi_value *result) {
-    if (!LIKELY(function.signature == count) || !LIKELY(count <= ARCH_INTEGER_ARGUMENTS))
-        return call_with_any_arguments(sandbox, function, arguments, count, result);
-    if (!LIKELY(begin_quick_call(sandbox)))
+lfi_error *lfi_sandbox_call_any(lfi_sandbox *sandbox, lfi_function function,
+                                const lfi_value *arguments, size_t count, lfi_value *result) {
+    if (!LIKELY(has_count(function, count) && begin_quick_call(sandbox)))
         return call_slowly(sandbox, function, arguments, count, result);
-    return arch_call_and_finish(sandbox, function, arguments, count, result);
+    lfi_outcome outcome = end_quick_call(call_selected(sandbox, function, arguments, count));
+    if (!outcome.error && result)
+        *result = outcome.result;
+    return outcome.error;
+}
+
+lfi_outcome call_short_in_general(lfi_value a, lfi_value b, lfi_value c, lfi_value d,
+                                  lfi_sandbox *sandbox, lfi_ptr function) {
+    lfi_outcome outcome = {0};
+    outcome.error = lfi_sandbox_call_any(sandbox, (lfi_function){function, 4},
+                                         (const lfi_value[]){a, b, c, d}, 4, &outcome.result);
+    return outcome;
 }

@@ -7,10 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
+#include "error.h"
 #include "sandbox.h"
 
 static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
@@ -27,6 +29,13 @@ static_assert(offsetof(struct cpu, text_address) == CPU_TEXT_ADDRESS, "offset");
 static_assert(offsetof(struct cpu, text_size) == CPU_TEXT_SIZE, "offset");
 static_assert(offsetof(struct cpu, map) == CPU_MAP, "offset");
 static_assert(offsetof(struct cpu, float_result) == CPU_FLOAT_RESULT, "offset");
+static_assert(offsetof(struct cpu, thread_pointer) == CPU_THREAD_POINTER, "offset");
+static_assert(offsetof(struct cpu, selected_on) == CPU_SELECTED_ON, "offset");
+static_assert(offsetof(struct thread_block, thread_pointer) == THREAD_BLOCK_THREAD_POINTER,
+              "offset");
+static_assert(offsetof(struct thread_block, cpu) == THREAD_BLOCK_CPU, "offset");
+static_assert(sizeof(struct thread_block) == THREAD_BLOCK_SIZE, "size");
+static_assert(offsetof(struct cpu, gs_secret_distance) == CPU_GS_SECRET_DISTANCE, "offset");
 static_assert(offsetof(struct cpu, masks) == CPU_MASKS, "offset");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
 static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
@@ -37,17 +46,23 @@ static_assert(STATE_MXCSR == LFI_X86_64_STATE_MXCSR && STATE_AVX == LFI_X86_64_S
                   STATE_DIRECTION == LFI_X86_64_STATE_DIRECTION,
               "state classes");
 
-__thread struct thread_block thread_block;
-
 // In transition.S.
 struct departure enter_guest(struct cpu *cpu);
 void library_entry(void);
 uint32_t guard_target(const struct cpu *cpu, uint32_t target);
 void call_entry(void);
 void leave_guest(void);
-extern const char copy_may_fault[], copy_failed[], transitions_start[], transitions_end[];
+extern const char copy_may_fault[], copy_failed[], transitions_start[], transitions_end[],
+    call_checks_gs[], return_checks_gs[];
 
-lfi_error *arch_check_machine(void) {
+// No guest can know it. It is odd, and a distance to it is even.
+__attribute__((visibility("hidden"))) _Atomic uint64_t gs_secret;
+
+lfi_error *arch_set_up(void) {
+    uint64_t secret, unset = 0;
+    if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
+        return error_from_errno(LFI_ERROR_HOST, "get random bytes");
+    atomic_compare_exchange_strong(&gs_secret, &unset, secret | 1);
     return NULL;
 }
 
@@ -95,6 +110,7 @@ void arch_init(lfi_sandbox *sandbox) {
     cpu->host_state = processor_state();
     cpu->state = (module->touched_state | STATE_OLD_PROCESSOR) & cpu->host_state;
     cpu->base = (uintptr_t)sandbox->base;
+    cpu->gs_secret_distance = (uintptr_t)&gs_secret - cpu->base;
     cpu->text_address = module->layout.text_address;
     cpu->text_size = module->layout.text_size;
     cpu->map = sandbox->base + module->layout.map_distance;
@@ -106,6 +122,7 @@ void arch_init(lfi_sandbox *sandbox) {
 void arch_clear(struct cpu *cpu, uint64_t thread_pointer) {
     memset(cpu->registers, 0, sizeof cpu->registers);
     cpu->pc = 0;
+    cpu->selected_on = NULL;
     cpu->thread_pointer = thread_pointer;
 }
 
@@ -138,7 +155,7 @@ void arch_resume(struct cpu *cpu, const struct suspended_cpu *saved) {
 }
 
 void arch_reselect(const struct cpu *cpu) {
-    select_gs_base(cpu, arch_is_quick(cpu));
+    select_gs_base(cpu);
 }
 
 struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
@@ -179,14 +196,18 @@ void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu) {
 void arch_signal_use_host_modes(void) {
 }
 
-// The host had unmasked it, and emms delivered it.
-bool arch_signal_drop_guests_exception(ucontext_t *context) {
-    enum { X87_FAULT = 16, EXCEPTION_BITS = 0x80ff };
+bool arch_signal_recover(ucontext_t *context) {
+    enum { CHECK_SIZE = 4, X87_FAULT = 16, X87_EXCEPTION_BITS = 0x80ff };
     uintptr_t pc = arch_signal_pc(context);
+    if (pc == (uintptr_t)call_checks_gs || pc == (uintptr_t)return_checks_gs) {
+        context->uc_mcontext.gregs[REG_RIP] += CHECK_SIZE;
+        return true;
+    }
+    // The guest left pending an exception that the host had unmasked, and emms delivered it.
     if (context->uc_mcontext.gregs[REG_TRAPNO] != X87_FAULT || pc < (uintptr_t)transitions_start ||
         pc >= (uintptr_t)transitions_end)
         return false;
-    context->uc_mcontext.fpregs->swd &= ~EXCEPTION_BITS;
+    context->uc_mcontext.fpregs->swd &= ~X87_EXCEPTION_BITS;
     return true;
 }
 

@@ -32,9 +32,16 @@
 #define CPU_TEXT_SIZE 180
 #define CPU_MAP 184
 #define CPU_FLOAT_RESULT 192
-#define CPU_MASKS 216
+#define CPU_THREAD_POINTER 208
+#define CPU_SELECTED_ON 216
+#define CPU_GS_SECRET_DISTANCE 224
+#define CPU_MASKS 232
 #define CPU_VECTORS 320
 #define CPU_SIZE 2368
+
+#define THREAD_BLOCK_THREAD_POINTER 8
+#define THREAD_BLOCK_CPU 64
+#define THREAD_BLOCK_SIZE 72
 
 // The verifier's state classes.
 #define STATE_X87 1
@@ -49,6 +56,10 @@
 #define STATE_OLD_PROCESSOR 128 // it lacks AVX, or only the kernel can reach the base of %gs
 #define STATE_NO_FSGSBASE 0x200
 
+// Classes that few modules touch, and that are switched out of line.
+#define STATE_RARE                                                                                 \
+    (STATE_MXCSR | STATE_X87_CONTROL | STATE_AVX512 | STATE_DIRECTION | STATE_OLD_PROCESSOR)
+
 // XSAVE components: SSE, AVX, the mask registers, and the two parts that AVX-512 adds to vectors.
 #define XSAVE_AVX 0x06
 #define XSAVE_AVX512 0xe6
@@ -58,7 +69,7 @@
 
 #include <elf.h>
 #include <stdalign.h>
-#include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #define ARCH_NAME "x86_64"
@@ -83,17 +94,22 @@ struct cpu {
     uint64_t float_result;
     void (*entry)(void);
     uint64_t thread_pointer;
+    // A thread's block is still right for this guest if the block names it, and it names the
+    // thread. Only lfi_sandbox_call_short asks, so this is NULL for a guest that it cannot serve.
+    const struct thread *selected_on;
+    uint64_t gs_secret_distance; // from the base
     uint64_t masks[8];
     alignas(64) uint8_t vectors[32][64];
 };
 
-// As docs/abi.md fixes it.
+// docs/abi.md fixes all but the last word, which no accepted instruction can name.
 struct thread_block {
     void (*entry)(void);
     uint64_t thread_pointer;
     uint64_t address;
     uint64_t target;
     uint64_t spill[4];
+    const struct cpu *cpu;
 };
 
 extern __thread struct thread_block thread_block __attribute__((tls_model("initial-exec")));
@@ -102,9 +118,9 @@ void set_gs_base_by_kernel(uint64_t base);
 
 // Writing the base takes longer than a whole call, so it stays when the guest leaves. It is read
 // back, and not remembered, in case the host has a use for it too.
-static inline void select_gs_base(const struct cpu *cpu, bool is_quick) {
+static inline void select_gs_base(const struct cpu *cpu) {
     uint64_t current, base = cpu->base;
-    if (!is_quick) {
+    if (__builtin_expect(cpu->host_state & STATE_NO_FSGSBASE, 0)) {
         set_gs_base_by_kernel(base);
         return;
     }
@@ -113,15 +129,17 @@ static inline void select_gs_base(const struct cpu *cpu, bool is_quick) {
         __asm__ volatile("wrgsbase %0" : : "r"(base) : "memory");
 }
 
-static inline bool arch_is_quick(const struct cpu *cpu) {
-    return !(cpu->host_state & STATE_NO_FSGSBASE);
-}
-
-static inline void arch_select(const struct cpu *cpu, bool is_quick) {
+static inline void arch_select(struct cpu *cpu, const struct thread *thread) {
     // Read alone: a wider load would wait for the last call's store.
     uint64_t thread_pointer = *(const volatile uint64_t *)&cpu->thread_pointer;
-    thread_block = (struct thread_block){cpu->entry, thread_pointer, cpu->base, cpu->base, {0}};
-    select_gs_base(cpu, is_quick);
+    thread_block =
+        (struct thread_block){cpu->entry, thread_pointer, cpu->base, cpu->base, {0}, cpu};
+    cpu->selected_on = cpu->state & STATE_RARE ? NULL : thread;
+    select_gs_base(cpu);
+}
+
+static inline void arch_forget_selection(void) {
+    thread_block.cpu = NULL;
 }
 
 static inline void arch_deselect(struct cpu *cpu) {

@@ -2,7 +2,7 @@
 //
 //   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
-//   arch_call_and_finish            the same, for the commonest calls
+//   lfi_sandbox_call_short          the same, and all around it, for the commonest calls
 //   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
@@ -23,26 +23,25 @@
 #define FRAME_MXCSR 28
 #define FRAME_STATE 32
 #define FRAME_SCRATCH 36
-#define FRAME_RESULT 40 // for finish_quick_call
 #define FRAME_SIZE 48
 
 // What lies below that during a host function.
 #define CALL_ARGUMENTS 0
 #define CALL_RESULT 48
-#define CALL_CPU 56
-#define CALL_X87_CONTROL 64 // the guest's
-#define CALL_MXCSR 68
+#define CALL_X87_CONTROL 56 // the guest's
+#define CALL_MXCSR 60
 #define CALL_SIZE 72
 
-// Classes that few modules touch, and that are switched out of line.
-#define RARE_STATE (STATE_MXCSR | STATE_X87_CONTROL | STATE_AVX512 | STATE_DIRECTION | STATE_OLD_PROCESSOR)
-// In FRAME_STATE: the entry returns to its caller, and not by way of finish_quick_call.
-#define RETURNS 0x1000
+// In FRAME_STATE: makes it differ from the zero that marks the frame of lfi_sandbox_call_short.
+#define NOT_SHORT 0x1000
 #define MXCSR_EXCEPTION_FLAGS 0x3f
 
 #define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
 #define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
 #define EIGHT 0,1,2,3,4,5,6,7
+
+// A thread-local variable, given the offset of `running`.
+#define LOCAL(name, offset) %fs:(name - running)(offset)
 
 // Clobbers only \register, and no flag.
 .macro load_cpu register
@@ -104,6 +103,25 @@
     .endr
 .endm
 
+// Jumps to \otherwise unless %gs still has the slot's base, for which rdgsbase would take a sixth
+// of the call. With another base the load reads something other than the secret, or else it faults,
+// and arch_signal_recover skips it. Clobbers %rax.
+.macro check_gs cpu, label, otherwise
+    movq CPU_GS_SECRET_DISTANCE(\cpu), %rax
+    .globl \label
+    .hidden \label
+\label:
+    movq %gs:(%rax), %rax
+    cmpq gs_secret(%rip), %rax
+    jne \otherwise
+.endm
+
+.macro jump_to_call_stub
+    movl $8, %eax
+    clear %ebx, %ebp, %r12d, %r13d, %r14d, %r15d
+    jmp *%r10
+.endm
+
 // Applies \action to every general register but %rcx, %rsp and %r11.
 .macro each_register action
     \action RAX, %rax
@@ -156,6 +174,11 @@
 8:  \action kmovw, k, CPU_MASKS, 8, EIGHT
 9:
 .endm
+
+    .section .tbss, "awT", @nobits
+    .p2align 4
+    thread_local thread_block, THREAD_BLOCK_SIZE
+    thread_variables
 
     .text
     .globl transitions_start, transitions_end
@@ -224,74 +247,73 @@ function guard_target
     movl %ecx, %eax
     ret
 
-.macro hide_state
-    movl %edx, FRAME_STATE(%rsp)
-    testb $RARE_STATE, %dl
-    jnz 8f
-    clear_vectors
-7:
-    .subsection 1
-8:  movq %rsp, %rdx
-    call hide_host_state
-    jmp 7b
-    .subsection 0
-.endm
-
-// arch.h has the prototypes of these two.
+// arch.h has the prototype.
 function arch_call
     push_frame %rdi
     movq %rsi, %r11
     movq %rdx, %rax
     movl %ecx, %ebx
-    movl %r9d, %ebp
     movl CPU_STATE(%rdi), %edx
-    orl $RETURNS, %edx
-    hide_state
-    testq %r8, %r8
-    jz .Ljump
+    orl $NOT_SHORT, %edx
+    movl %edx, FRAME_STATE(%rsp)
+    testb $STATE_RARE, %dl
+    jnz 4f
+    clear_vectors
+1:  testq %r8, %r8
+    jz 2f
     .irp n, EIGHT
     movq 8 * \n(%r8), %xmm\n
     .endr
-    jmp .Ljump
-
-    .p2align 6
-function arch_call_and_finish
-    push_frame %rdi
-    movq %r9, FRAME_RESULT(%rsp)
-    movq %rsi, %r11
-    movq %rcx, %rax
-    movl %r8d, %ebx
-    movl SANDBOX_CALL_STACK(%rdi), %ebp
-    movl CPU_STATE(%rdi), %edx
-    hide_state
-// %ebx integers are at (%rax), the function is in %r11, and the stack's offset in %ebp.
-.Ljump:
-    movq CPU_CALL_STUB(%rdi), %r10
-    addq CPU_BASE(%rdi), %rbp
-    movq %rbp, %rsp
+2:  movq CPU_CALL_STUB(%rdi), %r10
+    movl %r9d, %r9d
+    addq CPU_BASE(%rdi), %r9
+    movq %r9, %rsp
     clear %edi, %esi, %edx, %ecx, %r8d, %r9d
-    cmpl $2, %ebx
-    ja 2f
-    jb 3f
-    movq 8(%rax), %rsi
-4:  movq (%rax), %rdi
-1:  movl $8, %eax
-    clear %ebx, %ebp, %r12d, %r13d, %r14d, %r15d
-    jmp *%r10
-3:  testl %ebx, %ebx
-    jnz 4b
+    .set offset, 0
+    .irp register, %rdi, %rsi, %rdx, %rcx, %r8, %r9
+    cmpl $offset / 8, %ebx
+    je 3f
+    movq offset(%rax), \register
+    .set offset, offset + 8
+    .endr
+3:  jump_to_call_stub
+4:  movq %rsp, %rdx
+    call hide_host_state
     jmp 1b
-2:  movq 8(%rax), %rsi
-    movq 16(%rax), %rdx
-    cmpl $4, %ebx
-    jb 4b
-    movq 24(%rax), %rcx
-    je 4b
-    movq 32(%rax), %r8
-    cmpl $6, %ebx
-    jb 4b
-    movq 40(%rax), %r9
-    jmp 4b
+
+// This is begin_quick_call and arch_call in one, and library_entry has the rest. In C the same takes
+// half as long again. It leaves to them any guest that is not already selected.
+    .p2align 6
+function lfi_sandbox_call_short, exported
+    movq running@gottpoff(%rip), %r11
+    movq LOCAL(prepared_thread, %r11), %r10
+    testq %r10, %r10
+    jz call_short_in_general
+    cmpq $0, LOCAL(running, %r11)
+    jne call_short_in_general
+    movq %r8, THREAD_CLAIMED_BY_BIAS(%r10)
+    cmpq SANDBOX_BIAS(%r8), %r10
+    jne 1f
+    cmpl $0, SANDBOX_ENDING(%r8)
+    jne 1f
+    cmpq CPU_SELECTED_ON(%r8), %r10
+    jne 1f
+    cmpq LOCAL(thread_block + THREAD_BLOCK_CPU, %r11), %r8
+    jne 1f
+    check_gs %r8, call_checks_gs, 1f
+    movq %r8, LOCAL(running, %r11)
+    push_frame %r8
+    movl $0, FRAME_STATE(%rsp)
+    movq %r9, %r11
+    movq CPU_CALL_STUB(%r8), %r10
+    movl SANDBOX_CALL_STACK(%r8), %r9d
+    addq CPU_BASE(%r8), %r9
+    movq %r9, %rsp
+    clear_vectors
+    clear %r8d, %r9d
+    jump_to_call_stub
+1:  movq $0, THREAD_CLAIMED_BY_BIAS(%r10)
+    jmp call_short_in_general
 
 .Lunknown_function:
     addq $CALL_HOST_FUNCTION, %rax
@@ -310,36 +332,50 @@ function library_entry
     jrcxz .Llinux_call
     cmpq $CALL_RETURN, %rax
     jne .Lhost_function
-    load_cpu %rdx
-    movl $1, %esi
-    movq %rsp, %rax
+    movq running@gottpoff(%rip), %r11
+    movq LOCAL(running, %r11), %rdx
+    movq %rsp, %rsi
     movq CPU_HOST_STACK(%rdx), %rsp
-    testl $RARE_STATE | RETURNS, FRAME_STATE(%rsp)
-    jnz .Lreturn_slowly
+    cmpl $0, FRAME_STATE(%rsp)
+    jne .Lreturn
+    // This is end_quick_call, for a guest that has returned and so has not been freed.
     restore_host_state
-.Lfinish:
-    movq FRAME_RESULT(%rsp), %rcx
     pop_frame
-    jmp finish_quick_call
+    movq LOCAL(thread_block + THREAD_BLOCK_THREAD_POINTER, %r11), %rax
+    movq %rax, CPU_THREAD_POINTER(%rdx)
+    movq LOCAL(this_thread, %r11), %rcx
+    movq %rdi, %rax
+    xorl %edx, %edx
+    movq %rdx, LOCAL(running, %r11)
+    movq %rdx, THREAD_CLAIMED_BY_BIAS(%rcx)
+    cmpb %dl, THREAD_IS_ALERTED(%rcx)
+    jne 1f
+    ret
+1:  pushq %rax
+    movq %rcx, %rdi
+    call watchdog_take_last_signal
+    popq %rax
+    xorl %edx, %edx
+    ret
 
-// %rdi and %rsi hold the departure, and %rdx the cpu.
-.Lreturn_slowly:
-    movq %rax, REGISTER(RSP)(%rdx)
+.Lreturn:
+    movq %rsi, REGISTER(RSP)(%rdx)
     movq %xmm0, CPU_FLOAT_RESULT(%rdx)
+    movl $1, %esi
+// %rdi and %rsi hold the departure.
 .Lleave:
-    testb $RARE_STATE, FRAME_STATE(%rsp)
+    testb $STATE_RARE, FRAME_STATE(%rsp)
     jnz 2f
     restore_host_state
-1:  testl $RETURNS, FRAME_STATE(%rsp)
-    jz .Lfinish
+1:  movl FRAME_STATE(%rsp), %eax
+    pop_frame
+    testl %eax, %eax
+    jz end_quick_call
     movq %rdi, %rax
     movl %esi, %edx
-    pop_frame
     ret
-2:  movq %rdx, %rax
-    movq %rsp, %rdx
+2:  movq %rsp, %rdx
     call restore_host_state_slowly
-    movq %rax, %rdx
     jmp 1b
 
 // The guest's callee-saved registers stay where they are, since the host function keeps them.
@@ -353,14 +389,14 @@ function library_entry
     movq CPU_HOST_STACK(%rcx), %rsp
     subq $CALL_SIZE, %rsp
     .set offset, CALL_ARGUMENTS
-    .irp register, %rdi, %rsi, %rdx, %r10, %r8, %r9, $0, %rcx
+    .irp register, %rdi, %rsi, %rdx, %r10, %r8, %r9, $0
     movq \register, offset(%rsp)
     .set offset, offset + 8
     .endr
     movq %rcx, %rdi
     movl %r11d, %ecx
     set_resume_address %rdi
-    testb $RARE_STATE, CALL_SIZE + FRAME_STATE(%rsp)
+    testb $STATE_RARE, CALL_SIZE + FRAME_STATE(%rsp)
     jnz .Lcall_slowly
     restore_host_state
 .Lcall:
@@ -373,20 +409,18 @@ function library_entry
     movq HOST_FUNCTION_DATA(%rax), %rcx
     call *(%rax)
 .Lcalled:
-    movq CALL_CPU(%rsp), %r11
+    movq %rax, %rsi
+    load_cpu %r11
     leaq CALL_SIZE(%rsp), %rdx
+    // The host may have switched coroutines, or used %gs for something else.
+    testq %r11, %r11
+    jz .Lreview
+    cmpq CPU_HOST_STACK(%r11), %rdx
+    jne .Lreview
     movzwl SANDBOX_ENDING(%r11), %ecx
     orq %rax, %rcx
     jnz .Lreview
-    // The host may have switched coroutines, or used %gs for something else.
-    load_cpu %rcx
-    cmpq %rcx, %r11
-    jne .Lreview
-    cmpq CPU_HOST_STACK(%r11), %rdx
-    jne .Lreview
-    rdgsbase %rcx
-    cmpq CPU_BASE(%r11), %rcx
-    jne .Lreview
+    check_gs %r11, return_checks_gs, .Lreview
     clear_vectors
 .Lresume:
     movq CALL_RESULT(%rsp), %rax
@@ -414,9 +448,8 @@ function library_entry
 
 .Lreview:
     movq %r11, %rdi
-    movq %rax, %rsi
     call review_host_function
-    movq CALL_CPU(%rsp), %r11
+    load_cpu %r11
     leaq CALL_SIZE(%rsp), %rdx
     call hide_host_state
     testb %al, %al
@@ -440,7 +473,7 @@ function enter_guest
     push_frame %rdi
     movq %rdi, %rbx
     movl CPU_HOST_STATE(%rbx), %eax
-    orl $RETURNS, %eax
+    orl $NOT_SHORT, %eax
     movl %eax, FRAME_STATE(%rsp)
     fnstenv FRAME_X87(%rsp)
     stmxcsr FRAME_MXCSR(%rsp)

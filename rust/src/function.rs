@@ -1,7 +1,7 @@
 //! Calls into a guest.
 
-use std::fmt;
 use std::marker::PhantomData;
+use std::{array, fmt};
 
 use crate::error::{check, obtain};
 use crate::strings::to_c;
@@ -85,10 +85,18 @@ impl DynamicFunction {
     #[inline]
     pub fn call<T>(self, guest: &mut Guest<T>, arguments: &[Value]) -> Result<Value> {
         let (sandbox, start, count) = (guest.raw(), arguments.as_ptr(), arguments.len());
+        if count <= 4 && self.0.signature == count as u64 {
+            let [a, b, c, d] = array::from_fn(|i| arguments.get(i).copied().unwrap_or_default());
+            // SAFETY: `&mut` shows that no guest memory is borrowed.
+            return unsafe {
+                let outcome = sys::lfi_sandbox_call_short(a, b, c, d, sandbox, self.0.address);
+                check(outcome.error).map(|()| outcome.result)
+            };
+        }
         let mut result = Value::default();
         // SAFETY: liblfi made the signature, and `&mut` shows that no guest memory is borrowed.
         unsafe {
-            check(sys::lfi_sandbox_call(
+            check(sys::lfi_sandbox_call_any(
                 sandbox,
                 self.0,
                 start,

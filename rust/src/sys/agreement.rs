@@ -32,7 +32,7 @@ c_types!(
     () = "void", c_void = "void", c_char = "char", c_int = "int", c_uint = "unsigned",
     u64 = "uint64_t", usize = "size_t";
     lfi_error, lfi_engine, lfi_module, lfi_sandbox, lfi_snapshot, lfi_ptr, lfi_value, lfi_function,
-    lfi_import
+    lfi_import, lfi_outcome
 );
 
 impl<T: CType> CType for *const T {
@@ -62,7 +62,7 @@ macro_rules! c_function_types {
     };
 }
 
-c_function_types!(A B C D E);
+c_function_types!(A B C D E F);
 
 fn has_type(expression: &str, c_type: &str) -> String {
     format!("__builtin_types_compatible_p(__typeof__({expression}), {c_type})")
@@ -102,6 +102,8 @@ fn declarations_agree_with_the_header() {
         lfi_value.bits,
         lfi_function.address,
         lfi_function.signature,
+        lfi_outcome.result,
+        lfi_outcome.error,
         lfi_import.name,
         lfi_import.signature,
         lfi_import.function,

@@ -26,6 +26,12 @@ pub struct lfi_function {
     pub signature: u64,
 }
 
+#[repr(C)]
+pub struct lfi_outcome {
+    pub result: lfi_value,
+    pub error: Status,
+}
+
 pub type lfi_host_function =
     unsafe extern "C" fn(*mut lfi_sandbox, *const lfi_value, *mut lfi_value, *mut c_void) -> Status;
 
@@ -151,7 +157,9 @@ functions! {
         environment: *const *const c_char, status: *mut c_int) -> Status;
     fn lfi_sandbox_start(sandbox: *mut lfi_sandbox, arguments: *const *const c_char,
         environment: *const *const c_char) -> Status;
-    fn lfi_sandbox_call(sandbox: *mut lfi_sandbox, function: lfi_function,
+    fn lfi_sandbox_call_short(a: lfi_value, b: lfi_value, c: lfi_value, d: lfi_value,
+        sandbox: *mut lfi_sandbox, function: lfi_ptr) -> lfi_outcome;
+    fn lfi_sandbox_call_any(sandbox: *mut lfi_sandbox, function: lfi_function,
         arguments: *const lfi_value, count: usize, result: *mut lfi_value) -> Status;
     fn lfi_sandbox_new_callback(sandbox: *mut lfi_sandbox, signature: *const c_char,
         function: lfi_host_function, data: *mut c_void, result: *mut lfi_ptr) -> Status;
