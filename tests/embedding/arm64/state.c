@@ -5,7 +5,7 @@
 
 enum { BASE8 = 12, ADDRESS = 13, BASE = 15, FUNCTION = 16, LINK = 30 };
 enum { VECTOR = 1, CONTROL = 2 };
-enum { HOST_FPCR = 1 << 22, AWKWARD_FPCR = 0x3c00000, WORDS = 17 };
+enum { ROUND_UPWARD = 1 << 22, AWKWARD_FPCR = 0x3c00000, WORDS = 17 };
 
 // As puppet.s lays them out. It leaves zero in what it does not touch.
 struct registers {
@@ -14,13 +14,14 @@ struct registers {
 };
 
 bool has_lost_a_register;
+static uint64_t host_fpcr;
 
 void set_host_modes(void) {
-    __arm_wsr64("fpcr", HOST_FPCR);
+    __arm_wsr64("fpcr", host_fpcr = __arm_rsr64("fpcr") | ROUND_UPWARD);
 }
 
 void check_host_modes(void) {
-    EQUAL(__arm_rsr64("fpcr"), HOST_FPCR);
+    EQUAL(__arm_rsr64("fpcr"), host_fpcr);
 }
 
 static struct registers registers_at(lfi_sandbox *sandbox, const char *name) {
@@ -52,7 +53,7 @@ void check_entry(lfi_sandbox *sandbox, lfi_function function, long argument, boo
         wanted = registers_at(sandbox, "wanted");
     compare(sandbox, &seen,
             &(struct registers){.general = {argument, [FUNCTION] = function.address.bits},
-                                .fpcr = HOST_FPCR});
+                                .fpcr = host_fpcr});
     for (int i = 0; i < WORDS; i++)
         CHECK(seen.words[i] == wanted.words[i] || (i > 0 && !seen.words[i]));
 }

@@ -1,5 +1,7 @@
 #include "puppet.h"
 
+#include <fenv.h>
+
 enum { RESULT = 0x1234567 };
 
 static lfi_sandbox *rival;
@@ -116,7 +118,8 @@ CASE(around_a_host_function) {
     tear_down(sandbox);
 }
 
-CASE(however_it_ends) {
+// With `may_fault`, the guest's own arithmetic can end it first.
+static void end_in_every_way(bool may_fault) {
     lfi_sandbox *sandbox = set_up();
     for (long how = 0; how < 16; how++) {
         if ((how & THEN_TRAPS) && (how & THEN_SPINS))
@@ -130,15 +133,29 @@ CASE(however_it_ends) {
                                                      LFI_ARGUMENTS(lfi_from_int(how)), NULL);
         check_host_modes();
         CHECK(!has_lost_a_register);
-        if (how & THEN_TRAPS)
+        if (may_fault && error && lfi_error_trap(error) == LFI_TRAP_ARITHMETIC)
+            lfi_error_free(error);
+        else if (how & THEN_TRAPS)
             TRAPS(error, INSTRUCTION);
         else if (how & THEN_SPINS)
             REFUSED(error, TIMEOUT);
         else
-            OK(error ? error : call(sandbox, "nothing", 0x700, true));
+            OK(error || may_fault ? error : call(sandbox, "nothing", 0x700, true));
         OK(lfi_sandbox_reset(sandbox));
     }
     tear_down(sandbox);
+}
+
+CASE(however_it_ends) {
+    end_in_every_way(false);
+}
+
+// The guest's division by zero is left pending, though it may have no way to unmask anything.
+CASE(with_an_exception_that_the_host_unmasked) {
+    if (feenableexcept(FE_DIVBYZERO) == -1)
+        skip_case("this processor cannot trap on floating-point exceptions");
+    end_in_every_way(true);
+    CHECK(host_calls > 0);
 }
 
 HOST_FUNCTION(wants_a_zero) {

@@ -7,7 +7,7 @@
 
 enum { RAX, RCX, RDX, RBX, RSP, RBP, RSI, RDI, R8, R9, R10, R11, R12 };
 enum { X87 = 1, MXCSR = 4, X87_MODES = 256, X87_RAW = 512 };
-enum { DIRECTION_FLAG = 1 << 10, MXCSR_FLAGS = 0x3f, HOST_MXCSR = 0x5f80, HOST_X87 = 0xb7f };
+enum { DIRECTION_FLAG = 1 << 10, MXCSR_FLAGS = 0x3f };
 enum { AWKWARD_MXCSR = 0xe040, AWKWARD_X87 = 0xc7b };
 
 // As puppet.s lays them out. It leaves zero in what it does not touch.
@@ -26,21 +26,26 @@ struct registers {
 
 bool has_lost_a_register;
 int vector_width;
+static unsigned host_mxcsr, host_x87;
 
 void set_host_modes(void) {
     vector_width = __builtin_cpu_supports("avx512bw") ? 64
                    : __builtin_cpu_supports("avx")    ? 32
                                                       : 16;
     fesetround(FE_UPWARD);
+    femode_t modes;
+    fegetmode(&modes);
+    host_mxcsr = modes.__mxcsr & ~MXCSR_FLAGS;
+    host_x87 = modes.__control_word;
     SUCCEEDS(syscall(SYS_arch_prctl, ARCH_SET_GS, 0x12345000));
 }
 
 void check_host_modes(void) {
     EQUAL(__builtin_ia32_readeflags_u64() & DIRECTION_FLAG, 0);
-    EQUAL(_mm_getcsr() & ~MXCSR_FLAGS, HOST_MXCSR);
+    EQUAL(_mm_getcsr() & ~MXCSR_FLAGS, host_mxcsr);
     fenv_t environment;
     fegetenv(&environment);
-    EQUAL(environment.__control_word, HOST_X87);
+    EQUAL(environment.__control_word, host_x87);
     EQUAL(environment.__tags, 0xffff);
     volatile long double one = 1;
     CHECK(one / 4 == 0.25L); // A pending exception would be raised here.
@@ -99,9 +104,9 @@ void check_entry(lfi_sandbox *sandbox, lfi_function function, long argument, boo
 
     long state = load_word(sandbox, address_of("state"));
     if (state & MXCSR)
-        EQUAL(seen.mxcsr, HOST_MXCSR);
+        EQUAL(seen.mxcsr, host_mxcsr);
     if (state & X87)
-        EQUAL((uint16_t)seen.x87.control, HOST_X87);
+        EQUAL((uint16_t)seen.x87.control, host_x87);
 }
 
 void check_after_host(lfi_sandbox *sandbox, long result) {
@@ -122,5 +127,5 @@ void check_after_host(lfi_sandbox *sandbox, long result) {
     if (state & MXCSR)
         EQUAL(seen.mxcsr & ~MXCSR_FLAGS, AWKWARD_MXCSR);
     if (state & X87)
-        EQUAL((uint16_t)seen.x87.control, state & X87_MODES ? AWKWARD_X87 : HOST_X87);
+        EQUAL((uint16_t)seen.x87.control, state & X87_MODES ? AWKWARD_X87 : host_x87);
 }
