@@ -6,7 +6,7 @@ soak: all
 	@ARCHES=$(HOST_ARCH) CYCLES=$(CYCLES) TIME_LIMIT=7200 CASE_LIMIT=7200 tests/run.sh tests/embedding/soak.sh
 	@cat $(BUILD)/tests/$(HOST_ARCH)/embedding/soak.log
 
-# They run on the host's architecture only: neither can set up its shadow memory under QEMU.
+# They run on the host's architecture only, since Debian's package has no other's libraries.
 SANITIZERS := address thread
 # Dead stripping needs a global symbol, which liblfi would hide.
 SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all \
