@@ -7,4 +7,4 @@ guest tool
 cases_host calls
 run_cases calls
 servant
-USES=1000 run_cases calls
+run_cases_quickly calls

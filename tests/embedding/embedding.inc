@@ -42,21 +42,22 @@ run_cases() {
         timeout --signal=KILL "${CASE_LIMIT-300}" "${emulator[@]}" "./$1" "$name" >verdict || status=$?
         # A guest that got out might exit with 0.
         [[ $status == 77 || ($status == 0 && $(tail -n 1 verdict) == passed) ]] || {
-            echo "^ status $status from: ${USES:+USES=$USES }./$1 $name"
+            echo "^ status $status from: ${USES:+USES=$USES }${AVOID_SHORT_CALLS:+AVOID_SHORT_CALLS=1 }./$1 $name"
             failed+=("$name")
         }
     done
     ((${#failed[@]} == 0)) || fail "$1: ${failed[*]}"
 }
 
-# run_cases_both_ways NAME: with new sandboxes, and with ones that their thread has used much.
-run_cases_both_ways() {
-    run_cases "$1"
+# run_cases_quickly NAME: on the paths for a sandbox that one thread has used much. See cases.h.
+run_cases_quickly() {
     USES=1000 run_cases "$1"
+    [[ $arch != x86_64 ]] || USES=1000 AVOID_SHORT_CALLS=1 run_cases "$1"
 }
 
-# check_cases NAME [FLAG]...: builds the host, and runs its cases both ways.
+# check_cases NAME [FLAG]...: builds the host, and runs its cases on each path.
 check_cases() {
     cases_host "$@"
-    run_cases_both_ways "$1"
+    run_cases "$1"
+    run_cases_quickly "$1"
 }

@@ -15,5 +15,6 @@ fi
 for state in "${states[@]}"; do
     echo "state: $state"
     puppet "$state"
-    run_cases_both_ways registers
+    run_cases registers
+    run_cases_quickly registers
 done

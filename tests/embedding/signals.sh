@@ -6,4 +6,4 @@ SETS_MODES=1 servant
 cases_host signals
 run_cases signals
 servant
-USES=1000 run_cases signals
+run_cases_quickly signals

@@ -20,6 +20,9 @@ void set_host_modes(void) {
     __arm_wsr64("fpcr", host_fpcr = __arm_rsr64("fpcr") | ROUND_UPWARD);
 }
 
+void set_host_segment(UNUSED const void *base) {
+}
+
 void check_host_modes(void) {
     EQUAL(__arm_rsr64("fpcr"), host_fpcr);
 }

@@ -71,8 +71,11 @@ void free_module_and_engine(void) {
     engine = NULL;
 }
 
-// The runtime takes other paths once one thread has used a sandbox many times.
-static lfi_sandbox *broken_in(lfi_sandbox *sandbox) {
+bool avoids_short_calls(void) {
+    return setting("AVOID_SHORT_CALLS", 0);
+}
+
+lfi_sandbox *broken_in(lfi_sandbox *sandbox) {
     for (long i = setting("USES", 0); i > 0; i--)
         load_word(sandbox, TEXT);
     return sandbox;
@@ -84,6 +87,12 @@ lfi_sandbox *fresh(void) {
     lfi_sandbox *sandbox;
     OK(lfi_sandbox_new(module, &sandbox));
     return broken_in(sandbox);
+}
+
+lfi_sandbox *just_called(void) {
+    lfi_sandbox *sandbox = fresh();
+    CALL(sandbox, add, 0, 0);
+    return sandbox;
 }
 
 lfi_snapshot *snapshot_of(lfi_sandbox *sandbox) {
@@ -125,8 +134,8 @@ lfi_error *try_call(lfi_sandbox *sandbox, const char *name, const long *words, s
     lfi_value arguments[8], value;
     for (size_t i = 0; i < count; i++)
         arguments[i] = lfi_from_int(words[i]);
-    lfi_error *error =
-        lfi_sandbox_call(sandbox, function_named(name, signature), arguments, count, &value);
+    lfi_error *error = (avoids_short_calls() ? lfi_sandbox_call_any : lfi_sandbox_call)(
+        sandbox, function_named(name, signature), arguments, count, &value);
     if (!error && result)
         *result = lfi_to_int64(value);
     return error;

@@ -50,8 +50,15 @@ extern lfi_module *module;
 void use_module(const char *path);
 void free_module_and_engine(void);
 
-// Of `module`, which is servant.lfi by default.
+// The runtime takes quicker paths once one thread has used a sandbox many times, and the quickest
+// for a short call to the sandbox that it last called. The environment chooses which a case meets:
+// USES is how often this uses a sandbox, and AVOID_SHORT_CALLS sets the other.
+lfi_sandbox *broken_in(lfi_sandbox *sandbox);
+bool avoids_short_calls(void);
+
+// Of `module`, which is servant.lfi by default. Each sandbox is broken in.
 lfi_sandbox *fresh(void);
+lfi_sandbox *just_called(void);
 lfi_snapshot *snapshot_of(lfi_sandbox *sandbox);
 lfi_sandbox *instance_of(lfi_snapshot *snapshot);
 lfi_function function_named(const char *name, const char *signature);

@@ -101,7 +101,7 @@ HOST_FUNCTION(gives_sandbox_data) {
 }
 
 CASE(callbacks_get_their_sandbox_and_data) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     long pointer = callback(sandbox, gives_sandbox_data, sandbox);
     EQUAL(CALL(sandbox, apply, pointer, 5), 1);
     lfi_sandbox_set_data(sandbox, (void *)70);
@@ -157,13 +157,13 @@ HOST_FUNCTION(replaces_itself) {
 }
 
 CASE(a_callback_frees_itself) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     long pointer = callback(sandbox, replaces_itself, NULL);
     EQUAL(CALL(sandbox, apply, pointer, pointer), pointer + 1);
 }
 
 CASE(a_host_error_stops_the_guest) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     lfi_error *error = TRY(sandbox, apply, callback(sandbox, fails, NULL), 0);
     CHECK(error && strstr(lfi_error_backtrace(error), " apply+"));
     REFUSED_WITH(error, CUSTOM, "the host said no");
@@ -219,8 +219,7 @@ static void make_ring(int size, lfi_host_function *bottom) {
     at_bottom = bottom;
     depth_reached = 0;
     for (int i = 0; i < size; i++) {
-        lfi_sandbox *sandbox = fresh();
-        CALL(sandbox, add, 0, 0); // a first call takes a path of its own
+        lfi_sandbox *sandbox = just_called();
         ring[i] =
             (struct member){sandbox, callback(sandbox, descend, &ring[i]), &ring[(i + 1) % size]};
     }
@@ -233,6 +232,7 @@ static void free_ring(void) {
 }
 
 static lfi_error *go_down(long depth, long *result) {
+    CALL(ring[0].sandbox, add, 0, 0);
     return try_call(ring[0].sandbox, "apply", LONGS(ring[0].descend, depth), result);
 }
 
@@ -284,14 +284,14 @@ static void yield_inside_a_call(void) {
 }
 
 static void return_out_of_order(void) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     lfi_error_free(
         TRY(sandbox, apply, callback(sandbox, starts_a_coroutine, (void *)yield_inside_a_call), 0));
 }
 
 // The first guest would otherwise resume with the second one's state.
 CASE(coroutines_must_return_in_order) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     EQUAL(CALL(sandbox, apply, callback(sandbox, starts_a_coroutine, (void *)nest_and_return), 0),
           1);
     EQUAL(status_of(return_out_of_order), 128 + SIGABRT);
@@ -431,7 +431,7 @@ HOST_FUNCTION(frees_everything) {
 
 CASE(freeing_the_engine_in_a_callback) {
     int descriptors = count_descriptors();
-    lfi_sandbox *sandbox = fresh();
+    lfi_sandbox *sandbox = just_called();
     REFUSED(TRY(sandbox, apply, callback(sandbox, frees_everything, NULL), 0), INTERRUPTED);
     EQUAL(count_descriptors(), descriptors);
 }

@@ -20,15 +20,18 @@ enum { RETURN_CALL = 0x10000, FIRST_HOST_CALL = 0x20000 };
 
 // ARCH/dirty.s and ARCH/state.c provide the rest.
 
-// The same as lfi_sandbox_call, with the host's values in every other register.
-lfi_error *call_with_dirty_registers(lfi_sandbox *sandbox, lfi_function function,
-                                     const lfi_value *arguments, size_t count, lfi_value *result);
-// That sets this if a register that C keeps has changed.
+// The same as lfi.h's, with the host's values in every other register.
+__typeof__(lfi_sandbox_call_short) dirty_call_short;
+__typeof__(lfi_sandbox_call_any) dirty_call_any;
+// Those set this if a register that C keeps has changed.
 extern bool has_lost_a_register;
 // Calls the host function `data`, and then leaves the host's values in every register.
 lfi_host_function then_dirties_registers;
 
-// Gives the host modes of its own (on x86-64, %gs too), and checks that it has them, with its
+// On x86-64, the host uses %gs for something else.
+void set_host_segment(const void *base);
+
+// Gives the host modes of its own, and checks that it has them, with its
 // arithmetic in order.
 void set_host_modes(void);
 void check_host_modes(void);

@@ -26,13 +26,20 @@ static void choose_values(lfi_sandbox *sandbox) {
     OK(lfi_sandbox_write(sandbox, AT(address_of("wanted")), words, sizeof words));
 }
 
-static lfi_error *call(lfi_sandbox *sandbox, const char *name, long argument, bool own) {
-    lfi_function function = function_named(name, "l(l)");
-    set_host_modes();
+static lfi_error *dirty_call(lfi_sandbox *sandbox, lfi_function function, long argument) {
+    const lfi_value value = lfi_from_int(argument), zero = {0};
     lfi_error *error =
-        call_with_dirty_registers(sandbox, function, LFI_ARGUMENTS(lfi_from_int(argument)), NULL);
+        avoids_short_calls()
+            ? dirty_call_any(sandbox, function, &value, 1, NULL)
+            : dirty_call_short(value, zero, zero, zero, sandbox, function.address).error;
     check_host_modes();
     CHECK(!has_lost_a_register);
+    return error;
+}
+
+static lfi_error *call(lfi_sandbox *sandbox, const char *name, long argument, bool own) {
+    lfi_function function = function_named(name, "l(l)");
+    lfi_error *error = dirty_call(sandbox, function, argument);
     if (!(argument & CALLS_HOST) || !in_host_function)
         check_entry(sandbox, function, argument, own);
     return error;
@@ -57,17 +64,68 @@ static void tear_down(lfi_sandbox *sandbox) {
     lfi_sandbox_free(rival);
 }
 
+// What may come between two calls, or happen in a host function.
+
+static void do_nothing(UNUSED lfi_sandbox *sandbox) {
+}
+
+static void use_an_unmapped_segment(UNUSED lfi_sandbox *sandbox) {
+    set_host_segment((void *)0x12345000);
+}
+
+// A check that reads through it then finds memory, and so does the guest.
+static void use_the_rivals_segment(UNUSED lfi_sandbox *sandbox) {
+    set_host_segment(slot_base(rival));
+}
+
+static void use_a_nearby_segment(lfi_sandbox *sandbox) {
+    set_host_segment(slot_base(sandbox) + 8);
+}
+
+static void *spoil_with_new_values(void *sandbox) {
+    choose_values(sandbox);
+    CALL(sandbox, spoil, 0);
+    return NULL;
+}
+
+// This thread then makes the sandbox its own again, with no call.
+static void lend_to_another_thread(lfi_sandbox *sandbox) {
+    join_thread(start_thread(spoil_with_new_values, sandbox));
+    broken_in(sandbox);
+}
+
 CASE(at_entry) {
     lfi_sandbox *sandbox = set_up();
-    for (int round = 0; round < 3; round++) {
-        let_rival_spoil(NULL);
-        OK(call(sandbox, "nothing", 0x700, false));
+    void (*const actions[])(lfi_sandbox *) = {do_nothing, let_rival_spoil, use_an_unmapped_segment,
+                                              use_the_rivals_segment, use_a_nearby_segment};
+    for (int own = 0; own < 2; own++) {
+        EACH(action, actions) {
+            OK(call(sandbox, "nothing", 0x700, own));
+            (*action)(sandbox);
+            OK(call(sandbox, "nothing", 0x700, own));
+        }
+        spoil_with_new_values(sandbox);
     }
-    choose_values(sandbox);
-    OK(call(sandbox, "spoil", 0, false));
+    lend_to_another_thread(sandbox);
     OK(call(sandbox, "nothing", 0x700, true));
-    let_rival_spoil(NULL);
+    tear_down(sandbox);
+}
+
+static void *check_own_values(void *sandbox) {
+    set_host_modes();
     OK(call(sandbox, "nothing", 0x700, true));
+    return NULL;
+}
+
+// As a snapshot and another thread find it.
+CASE(a_call_sets_the_thread_pointer) {
+    lfi_sandbox *sandbox = set_up();
+    CALL(sandbox, nothing);
+    spoil_with_new_values(sandbox);
+    SNAPSHOT snapshot = snapshot_of(sandbox);
+    SANDBOX copy = instance_of(snapshot);
+    check_own_values(copy);
+    join_thread(start_thread(check_own_values, sandbox));
     tear_down(sandbox);
 }
 
@@ -75,7 +133,8 @@ CASE(after_a_reset) {
     lfi_sandbox *sandbox = set_up();
     SNAPSHOT snapshot = snapshot_of(sandbox);
     for (int round = 0; round < 12; round++) {
-        OK(call(sandbox, "nothing", 0x700, false));
+        for (int i = 0; i < 2; i++)
+            OK(call(sandbox, "nothing", 0x700, false));
         choose_values(sandbox);
         lfi_error_free(TRY(sandbox, spoil, round % 2 * THEN_TRAPS));
         if (round % 3 != 2) {
@@ -98,13 +157,14 @@ static void enter_another(UNUSED lfi_sandbox *sandbox) {
     TRAPS(TRY(other, spoil, THEN_TRAPS), INSTRUCTION);
 }
 
-static void set_modes_again(UNUSED lfi_sandbox *sandbox) {
-    set_host_modes();
-}
-
 CASE(around_a_host_function) {
     lfi_sandbox *sandbox = set_up();
-    void (*const actions[])(lfi_sandbox *) = {NULL, set_modes_again, let_rival_spoil, enter_again,
+    void (*const actions[])(lfi_sandbox *) = {NULL,
+                                              use_an_unmapped_segment,
+                                              use_the_rivals_segment,
+                                              use_a_nearby_segment,
+                                              let_rival_spoil,
+                                              enter_again,
                                               enter_another};
     EACH(action, actions) {
         OK(lfi_sandbox_reset(sandbox));
@@ -113,9 +173,16 @@ CASE(around_a_host_function) {
         in_host_function = *action;
         OK(call(sandbox, "spoil", CALLS_HOST, false));
         check_after_host(sandbox, RESULT);
+        OK(call(sandbox, "nothing", 0x700, true));
     }
     EQUAL(host_calls, COUNT(actions));
     tear_down(sandbox);
+}
+
+static void *interrupt_soon(void *sandbox) {
+    sleep_for(2 * MILLISECOND);
+    lfi_sandbox_interrupt(sandbox);
+    return NULL;
 }
 
 // With `may_fault`, the guest's own arithmetic can end it first.
@@ -124,21 +191,18 @@ static void end_in_every_way(bool may_fault) {
     for (long how = 0; how < 16; how++) {
         if ((how & THEN_TRAPS) && (how & THEN_SPINS))
             continue;
-        OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS, 0));
         CALL(sandbox, nothing);
-        OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS,
-                                 how & THEN_SPINS ? 2 * MILLISECOND : 0));
         choose_values(sandbox);
-        lfi_error *error = call_with_dirty_registers(sandbox, function_named("spoil", "l(l)"),
-                                                     LFI_ARGUMENTS(lfi_from_int(how)), NULL);
-        check_host_modes();
-        CHECK(!has_lost_a_register);
+        pthread_t thread = how & THEN_SPINS ? start_thread(interrupt_soon, sandbox) : 0;
+        lfi_error *error = dirty_call(sandbox, function_named("spoil", "l(l)"), how);
+        if (how & THEN_SPINS)
+            join_thread(thread);
         if (may_fault && error && lfi_error_trap(error) == LFI_TRAP_ARITHMETIC)
             lfi_error_free(error);
         else if (how & THEN_TRAPS)
             TRAPS(error, INSTRUCTION);
         else if (how & THEN_SPINS)
-            REFUSED(error, TIMEOUT);
+            REFUSED(error, INTERRUPTED);
         else
             OK(error || may_fault ? error : call(sandbox, "nothing", 0x700, true));
         OK(lfi_sandbox_reset(sandbox));
@@ -172,10 +236,9 @@ CASE(unset_floats_are_not_the_hosts) {
     OK(lfi_sandbox_new_callback(sandbox, "d(d)", then_dirties_registers, (void *)wants_a_zero,
                                 &unused));
     for (int round = 0; round < 2; round++) {
-        OK(call_with_dirty_registers(sandbox, function_named("nothing", "d()"), NULL, 0, &result));
+        OK(dirty_call_any(sandbox, function_named("nothing", "d()"), NULL, 0, &result));
         EQUAL(result.bits, 0);
-        OK(call_with_dirty_registers(sandbox, function_named("on_stack", "d(ll)"), arguments, 2,
-                                     &result));
+        OK(dirty_call_any(sandbox, function_named("on_stack", "d(ll)"), arguments, 2, &result));
         EQUAL(result.bits, 0);
     }
     EQUAL(host_calls, 2);

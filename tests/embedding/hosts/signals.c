@@ -52,7 +52,7 @@ HOST_FUNCTION(meddles) {
 
 // Sends `number` to this thread again and again, while a guest watches its stack.
 static void tick_in_guest(int number, bool meddle_in_callback) {
-    SANDBOX sandbox = fresh();
+    SANDBOX sandbox = just_called();
     watched_slot = slot_base(sandbox);
     ticks_in_guest = 0;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID, .sigev_signo = number};
@@ -320,6 +320,7 @@ static void fault_in_callback(void) {
     SANDBOX sandbox = fresh();
     TRAPS(TRY(sandbox, peek, 0), MEMORY);
     OK(lfi_sandbox_reset(sandbox));
+    CALL(sandbox, add, 0, 0);
     lfi_error_free(TRY(sandbox, apply, callback(sandbox, faults, NULL), 0));
 }
 

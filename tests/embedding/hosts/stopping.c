@@ -266,7 +266,7 @@ HOST_FUNCTION(has_another_interrupt_it) {
 CASE(interrupts_from_host_functions) {
     lfi_host_function *const functions[] = {interrupts, has_another_interrupt_it};
     EACH(function, functions) {
-        SANDBOX sandbox = fresh();
+        SANDBOX sandbox = just_called();
         REFUSED(TRY(sandbox, apply, callback(sandbox, *function, sandbox), 0), INTERRUPTED);
         EQUAL(load_word(sandbox, address_of("resumptions")), 0);
         sleep_undisturbed(MILLISECOND);

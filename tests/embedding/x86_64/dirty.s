@@ -26,8 +26,9 @@ dirty_vectors:
     .endr
 1:  ret
 
-    .globl call_with_dirty_registers
-call_with_dirty_registers:
+.irp way, short, any
+    .globl dirty_call_\way
+dirty_call_\way:
     .irp register, rbx, rbp, r12, r13, r14, r15, rax
     pushq %\register
     movq host_value(%rip), %\register
@@ -35,7 +36,7 @@ call_with_dirty_registers:
     call dirty_vectors
     movq %rbx, %r10
     movq %rbx, %r11
-    call lfi_sandbox_call
+    call lfi_sandbox_call_\way
     popq %rcx
     .irp register, r15, r14, r13, r12, rbp, rbx
     cmpq host_value(%rip), %\register
@@ -44,6 +45,7 @@ call_with_dirty_registers:
     popq %\register
     .endr
     ret
+.endr
 
     .globl then_dirties_registers
 then_dirties_registers:

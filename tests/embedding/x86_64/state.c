@@ -37,7 +37,10 @@ void set_host_modes(void) {
     fegetmode(&modes);
     host_mxcsr = modes.__mxcsr & ~MXCSR_FLAGS;
     host_x87 = modes.__control_word;
-    SUCCEEDS(syscall(SYS_arch_prctl, ARCH_SET_GS, 0x12345000));
+}
+
+void set_host_segment(const void *base) {
+    SUCCEEDS(syscall(SYS_arch_prctl, ARCH_SET_GS, base));
 }
 
 void check_host_modes(void) {
