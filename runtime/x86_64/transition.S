@@ -32,7 +32,7 @@
 #define CALL_MXCSR 60
 #define CALL_SIZE 72
 
-// In FRAME_STATE: makes it differ from the zero that marks the frame of lfi_sandbox_call_short.
+// In FRAME_STATE: the entry is not lfi_sandbox_call_short, and so returns a struct departure.
 #define NOT_SHORT 0x1000
 #define MXCSR_EXCEPTION_FLAGS 0x3f
 
@@ -303,7 +303,7 @@ function lfi_sandbox_call_short, exported
     check_gs %r8, call_checks_gs, 1f
     movq %r8, LOCAL(running, %r11)
     push_frame %r8
-    movl $0, FRAME_STATE(%rsp)
+    movl $STATE_X87 | STATE_AVX, FRAME_STATE(%rsp) // all that is not rare
     movq %r9, %r11
     movq CPU_CALL_STUB(%r8), %r10
     movl SANDBOX_CALL_STACK(%r8), %r9d
@@ -336,8 +336,8 @@ function library_entry
     movq LOCAL(running, %r11), %rdx
     movq %rsp, %rsi
     movq CPU_HOST_STACK(%rdx), %rsp
-    cmpl $0, FRAME_STATE(%rsp)
-    jne .Lreturn
+    testl $NOT_SHORT, FRAME_STATE(%rsp)
+    jnz .Lreturn
     // This is end_quick_call, for a guest that has returned and so has not been freed.
     restore_host_state
     pop_frame
@@ -369,7 +369,7 @@ function library_entry
     restore_host_state
 1:  movl FRAME_STATE(%rsp), %eax
     pop_frame
-    testl %eax, %eax
+    testl $NOT_SHORT, %eax
     jz end_quick_call
     movq %rdi, %rax
     movl %esi, %edx
