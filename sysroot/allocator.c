@@ -53,6 +53,8 @@ void *__libc_calloc(size_t count, size_t size) {
 }
 
 void *__libc_realloc(void *old, size_t size) {
+    if (!old) // as for every new object of some interpreters
+        return __libc_malloc(size);
     RETURN_OR_RETRY(mi_realloc(old, size));
 }
 

@@ -39,6 +39,10 @@ REPLACED := lite_malloc malloc calloc libc_calloc realloc free aligned_alloc mal
 	donate memcpy memmove memset memcmp bcmp strcmp strncmp strlen strnlen memchr memrchr strchr \
 	strchrnul stpcpy strcpy sendfile
 OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o lfi-sendfile.o
+ifeq ($(ARCH),x86_64)
+REPLACED += fmodl
+OUR_OBJECTS += lfi-fmodl.o
+endif
 
 $(SYSROOT)/usr/lib/libc.a: musl/lib/libc.a $(OUR_OBJECTS)
 	cp $< $@
@@ -50,6 +54,8 @@ lfi-allocator.o: $(OURS)/allocator.c headers
 		-isystem $(MIMALLOC)/src -Wall -Wextra -Werror -c -o $@ $<
 
 lfi-sendfile.o: $(OURS)/sendfile.c headers
+lfi-fmodl.o: $(OURS)/x86_64/fmodl.c headers
+lfi-sendfile.o lfi-fmodl.o:
 	$(COMPILE) $(LIBRARY_FLAGS) -Wall -Wextra -Werror -c -o $@ $<
 
 lfi-%.o: $(OURS)/string/%.c headers
