@@ -65,20 +65,20 @@ static void begin_guest(lfi_sandbox *sandbox) {
     atomic_store_explicit(&sandbox->ending.kind, STILL_RUNNING, memory_order_release);
 }
 
-// What the host sets, and a reset keeps.
-static lfi_error *take_settings(lfi_sandbox *sandbox) {
+// What the host sets, apart from files, and a reset keeps.
+static void take_settings(lfi_sandbox *sandbox) {
     const struct origin *origin = origin_of(sandbox);
     sandbox->memory.max_charged = origin->limits.memory;
     sandbox->memory.max_count = origin->limits.mappings;
     sandbox->descriptors.limit = origin->limits.descriptors;
     sandbox->timeout_nanoseconds = origin->limits.nanoseconds;
     sandbox->data = NULL;
-    return namespace_borrow(&sandbox->files, &origin->files);
 }
 
 // Creation ----------------------------------------------------------------------------------------
 
 void sandbox_destroy_spare(lfi_sandbox *sandbox) {
+    namespace_destroy(&sandbox->files);
     address_space_destroy(&sandbox->memory);
     if (sandbox->has_slot)
         engine_return_slot(sandbox->module->engine, sandbox->base);
@@ -95,6 +95,8 @@ static lfi_error *try_to_make_spare(lfi_module *module, lfi_snapshot *snapshot,
     sandbox->snapshot = snapshot;
     lfi_error *error = engine_take_slot(module->engine, &sandbox->base);
     sandbox->has_slot = !error;
+    if (!error)
+        error = namespace_borrow(&sandbox->files, &origin_of(sandbox)->files);
     if (!error && !sandbox->base)
         error = debugging_announce(sandbox);
     if (!error)
@@ -123,12 +125,9 @@ static lfi_error *create(lfi_module *module, lfi_snapshot *snapshot, lfi_sandbox
                               memory_order_relaxed);
     sandbox->is_freed = false;
     begin_guest(sandbox);
-    error = take_settings(sandbox);
-    if (error)
-        sandbox_dispose(sandbox);
-    else
-        *result = sandbox;
-    return error;
+    take_settings(sandbox);
+    *result = sandbox;
+    return NULL;
 }
 
 lfi_error *lfi_sandbox_new(lfi_module *module, lfi_sandbox **result) {
@@ -174,12 +173,18 @@ static bool is_worth_keeping(const lfi_sandbox *sandbox) {
            sandbox->memory.origin->regions.count <= MAX_SPARE_REGIONS;
 }
 
+static bool make_spare_again(lfi_sandbox *sandbox) {
+    lfi_error *error = namespace_return_to(&sandbox->files, &origin_of(sandbox)->files);
+    if (error)
+        lfi_error_free(error);
+    return !error && reset_memory(sandbox);
+}
+
 void sandbox_dispose(lfi_sandbox *sandbox) {
     lfi_module *module = sandbox->module;
     lfi_snapshot *snapshot = sandbox->snapshot;
     end_guest(sandbox);
-    namespace_destroy(&sandbox->files);
-    if (!is_worth_keeping(sandbox) || !reset_memory(sandbox) ||
+    if (!is_worth_keeping(sandbox) || !make_spare_again(sandbox) ||
         !spares_keep(&snapshot->spares, sandbox))
         sandbox_destroy_spare(sandbox);
     if (snapshot)

@@ -79,6 +79,14 @@ lfi_error *namespace_rewind(struct namespace *files) {
                : set_directories(files, files->first_directory);
 }
 
+lfi_error *namespace_return_to(struct namespace *files, const struct namespace *source) {
+    if (files->grant_count == source->grant_count && files->first_umask == source->umask &&
+        strcmp(files->first_directory, source->working_directory) == 0)
+        return namespace_rewind(files);
+    namespace_destroy(files);
+    return namespace_borrow(files, source);
+}
+
 void namespace_destroy(struct namespace *files) {
     for (size_t i = files->borrowed_count; i < files->grant_count; i++) {
         close(files->grants[i].directory);

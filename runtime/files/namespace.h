@@ -49,6 +49,8 @@ bool is_harmless_device(const struct stat *status);
 // Each starts `files` where `source` is now. Destroy it even after a failure.
 lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source);
 lfi_error *namespace_copy(struct namespace *files, const struct namespace *source);
+// Undoes the host's changes too, in one that was borrowed from `source`.
+lfi_error *namespace_return_to(struct namespace *files, const struct namespace *source);
 // Undoes the guest's changes.
 lfi_error *namespace_rewind(struct namespace *files);
 void namespace_destroy(struct namespace *files);

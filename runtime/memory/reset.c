@@ -84,36 +84,51 @@ static bool wipe(const struct address_space *space) {
     return true;
 }
 
-static void copy_from_origin(const struct address_space *space, struct page_range range) {
+// Returns where all of the range came from, if that was one place.
+static const uint8_t *copy_from_origin(const struct address_space *space, struct page_range range) {
     const struct memory_image *origin = space->origin;
-    struct page_range rest = range, part;
+    const uint8_t *source = NULL;
+    struct page_range rest = range, part = {0};
+    uint64_t next = range.start;
     for (const struct extent *extent; (extent = extents_take(&origin->filled, &rest, &part));) {
-        if (part.start > range.start)
-            memset(space->base + range.start, 0, part.start - range.start);
-        memcpy(space->base + part.start,
-               origin->view + extent->offset + (part.start - extent->range.start), size_of(part));
-        range.start = part.end;
+        source = origin->view + extent->offset + (part.start - extent->range.start);
+        memset(space->base + next, 0, part.start - next);
+        memcpy(space->base + part.start, source, size_of(part));
+        next = part.end;
     }
-    if (size_of(range))
-        memset(space->base + range.start, 0, size_of(range));
+    memset(space->base + next, 0, range.end - next);
+    return size_of(part) == size_of(range) ? source : NULL;
 }
 
 // A page that is not writable now can have been written only if its state has changed, and an
 // empty one has been discarded since.
-static bool copy_written_pages(struct address_space *space) {
-    for (size_t i = 0; i < space->written->count; i++) {
-        struct page_range rest = space->written->ranges[i], piece;
-        enum page_state state;
-        while (regions_take_piece(&space->regions, &rest, &piece, &state)) {
-            if (!is_among(state, VARIABLE_PAGES))
-                continue;
-            if (!is_among(state, WRITABLE_PAGES)) {
-                piece = overlap_of(piece, space->changed);
-                if (!protection_set(space, piece, PAGES_WRITABLE))
-                    return false;
-            }
-            copy_from_origin(space, piece);
+static bool copy_range(struct address_space *space, struct page_range range,
+                       const uint8_t **source) {
+    struct page_range rest = range, piece;
+    enum page_state state;
+    while (regions_take_piece(&space->regions, &rest, &piece, &state)) {
+        if (!is_among(state, VARIABLE_PAGES))
+            continue;
+        if (!is_among(state, WRITABLE_PAGES)) {
+            piece = overlap_of(piece, space->changed);
+            if (!protection_set(space, piece, PAGES_WRITABLE))
+                return false;
         }
+        const uint8_t *found = copy_from_origin(space, piece);
+        if (size_of(piece) == size_of(range) && !size_of(space->changed))
+            *source = found;
+    }
+    return true;
+}
+
+static bool copy_written_pages(struct address_space *space) {
+    struct written_pages *written = space->written;
+    for (size_t i = 0; i < written->count; i++) {
+        struct page_range range = written->ranges[i];
+        if (written->sources[i] && !size_of(space->changed))
+            memcpy(space->base + range.start, written->sources[i], size_of(range));
+        else if (!copy_range(space, range, &written->sources[i]))
+            return false;
     }
     return true;
 }

@@ -65,6 +65,7 @@ static struct page_range narrowest_gap(const struct written_pages *written) {
 
 bool written_pages_add(struct written_pages *written, struct page_range *range) {
     uint64_t old_size = written->size, old_count = written->count;
+    memset((void *)written->sources, 0, sizeof written->sources);
     *range = look_ahead(written, *range);
     insert(written, *range);
     if (written->count > MAX_WRITTEN_RANGES) {

@@ -11,6 +11,8 @@ struct written_pages {
     size_t count;
     uint64_t size;
     struct page_range ranges[MAX_WRITTEN_RANGES + 1]; // ascending, and none adjacent
+    // For each range that one copy restores, where from. Adding to the set forgets these.
+    const uint8_t *sources[MAX_WRITTEN_RANGES];
 };
 
 // Whether the process can afford to track one more slot.
