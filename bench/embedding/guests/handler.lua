@@ -46,6 +46,11 @@ routes["GET /quote"] = function(request)
   }
 end
 
+function work(number)
+  served = served + 1
+  return number + served
+end
+
 function handle(text)
   served = served + 1
   local request = parse(text)

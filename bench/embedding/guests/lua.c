@@ -36,6 +36,16 @@ uint32_t buffer(void) {
     return (uintptr_t)message;
 }
 
+uint32_t work(uint32_t number) {
+    lua_getglobal(lua, "work");
+    lua_pushinteger(lua, number);
+    if (lua_pcall(lua, 1, 1, 0))
+        abort();
+    uint32_t result = lua_tointeger(lua, -1);
+    lua_pop(lua, 1);
+    return result;
+}
+
 uint32_t handle(uint32_t size) {
     lua_getglobal(lua, "handle");
     lua_pushlstring(lua, message, size);
