@@ -82,6 +82,12 @@ static void use_a_nearby_segment(lfi_sandbox *sandbox) {
     set_host_segment(slot_base(sandbox) + 8);
 }
 
+// As a host does that saves and restores it.
+static void keep_the_segment_from_the_rival(lfi_sandbox *sandbox) {
+    let_rival_spoil(sandbox);
+    set_host_segment(slot_base(sandbox));
+}
+
 static void *spoil_with_new_values(void *sandbox) {
     choose_values(sandbox);
     CALL(sandbox, spoil, 0);
@@ -96,8 +102,12 @@ static void lend_to_another_thread(lfi_sandbox *sandbox) {
 
 CASE(at_entry) {
     lfi_sandbox *sandbox = set_up();
-    void (*const actions[])(lfi_sandbox *) = {do_nothing, let_rival_spoil, use_an_unmapped_segment,
-                                              use_the_rivals_segment, use_a_nearby_segment};
+    void (*const actions[])(lfi_sandbox *) = {do_nothing,
+                                              keep_the_segment_from_the_rival,
+                                              let_rival_spoil,
+                                              use_an_unmapped_segment,
+                                              use_the_rivals_segment,
+                                              use_a_nearby_segment};
     for (int own = 0; own < 2; own++) {
         EACH(action, actions) {
             OK(call(sandbox, "nothing", 0x700, own));
