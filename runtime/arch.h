@@ -75,7 +75,7 @@ void debugged_call_entry(void);
 bool arch_copy(void *destination, const void *source, size_t size);
 
 uintptr_t arch_signal_pc(const ucontext_t *context);
-// Records the interrupted guest's registers, and makes arch_run return once the handler does.
+// Records the interrupted guest's registers, and makes its run or call end once the handler does.
 void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu);
 // For a handler, if ARCH_HANDLERS_INHERIT_MODES: puts the host's floating-point modes in place of a
 // running guest's. The guest gets its own back when the handler returns.

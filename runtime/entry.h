@@ -4,10 +4,9 @@
 
 #include "claim.h"
 
-// The entry that a host function was called from.
 struct entry {
     struct claim *claim;
-    lfi_sandbox *outer;
+    lfi_sandbox *outer; // whose host function makes this entry, or NULL
     uint32_t outer_call_stack;
     struct suspended_cpu outer_cpu;
 };

@@ -15,8 +15,8 @@
 // In struct lfi_sandbox, whose struct cpu comes first.
 #define SANDBOX_FUNCTIONS CPU_SIZE
 #define SANDBOX_FUNCTION_COUNT (CPU_SIZE + 8)
-#define SANDBOX_ENDING (CPU_SIZE + 16) // 16 bits that are zero if the guest can simply go on
-// With the next 16, they are zero if a call can simply start.
+// Its first 16 bits are zero if the guest can simply go on, and all 32 if a call can simply start.
+#define SANDBOX_ENDING (CPU_SIZE + 16)
 #define SANDBOX_BIAS (CPU_SIZE + 48)
 #define SANDBOX_CALL_STACK (CPU_SIZE + 56)
 

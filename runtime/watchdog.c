@@ -27,11 +27,12 @@ static int64_t earlier(int64_t a, int64_t b) {
     return a < b ? a : b;
 }
 
-static int64_t cause_of_alarm(const struct thread *thread) {
+// The latest that has come. An outer guest's interrupt must not hide an inner one's deadline.
+static int64_t cause_of_alarm(const struct thread *thread, int64_t now) {
     int64_t deadline = thread->deadline;
-    if (thread->id <= 0)
-        return NEVER;
-    return thread->interrupted_at ? thread->interrupted_at : deadline ? deadline : NEVER;
+    int64_t cause =
+        deadline <= now && deadline > thread->interrupted_at ? deadline : thread->interrupted_at;
+    return cause && thread->id > 0 ? cause : NEVER;
 }
 
 static void send_signal(const struct thread *thread) {
@@ -46,7 +47,7 @@ bool watchdog_sent(const siginfo_t *info) {
 
 // Returns when to look at the thread again.
 static int64_t attend_to(struct thread *thread, int64_t now) {
-    int64_t cause = cause_of_alarm(thread);
+    int64_t cause = cause_of_alarm(thread, now);
     if (cause != thread->alarms.cause) {
         thread->alarms.cause = thread->alarms.next = cause;
         thread->alarms.delay = FIRST_DELAY;
@@ -54,13 +55,15 @@ static int64_t attend_to(struct thread *thread, int64_t now) {
     if (thread->alarms.next <= now) {
         thread->is_alerted = true;
         claim_barrier();
-        if (cause_of_alarm(thread) == cause) // or else it has left, and may not see the alert
+        if (cause_of_alarm(thread, now) == cause) // or else it has left, and may not see the alert
             send_signal(thread);
         thread->alarms.next = now + thread->alarms.delay;
         thread->alarms.delay *= 2;
     }
-    // A new deadline that is later than next_wake does not wake us, so it must be seen then.
-    return thread->alarms.next;
+    int64_t deadline = thread->deadline;
+    bool is_new =
+        deadline && thread->id > 0 && (deadline > now || deadline > cause || cause == NEVER);
+    return is_new ? earlier(deadline, thread->alarms.next) : thread->alarms.next;
 }
 
 static void *watch(void *unused) {

@@ -18,12 +18,16 @@ static int undo_protection(struct address_space *space, struct page_range range)
 // A discarded page goes back to what the snapshot held, so it takes writing to make it zero. That
 // waits until the guest could see it.
 static bool zero_filled_pages(struct address_space *space, struct page_range range) {
+    const struct extents *filled = &space->origin->filled;
     struct page_range part;
-    while (!*space->ending && extents_take(&space->origin->filled, &range, &part)) {
+    for (struct page_range rest = range; extents_take(filled, &rest, &part);)
+        if (!protection_expect_write(space, part))
+            return false;
+    if (!protection_set(space, range, PAGES_WRITABLE)) // part by part, each would be a mapping
+        return false;
+    while (!*space->ending && extents_take(filled, &range, &part)) {
         if (size_of(part) > ZEROING_CHUNK_SIZE)
             range.start = part.end = part.start + ZEROING_CHUNK_SIZE;
-        if (!protection_expect_write(space, part) || !protection_set(space, part, PAGES_WRITABLE))
-            return false;
         memset(space->base + part.start, 0, size_of(part));
     }
     return true;

@@ -58,7 +58,8 @@
 
 // Classes that few modules touch, and that are switched out of line.
 #define STATE_RARE                                                                                 \
-    (STATE_MXCSR | STATE_X87_CONTROL | STATE_AVX512 | STATE_DIRECTION | STATE_OLD_PROCESSOR)
+    (STATE_MXCSR | STATE_X87_CONTROL | STATE_X87_RAW | STATE_AVX512 | STATE_DIRECTION |            \
+     STATE_OLD_PROCESSOR)
 
 // XSAVE components: SSE, AVX, the mask registers, and the two parts that AVX-512 adds to vectors.
 #define XSAVE_AVX 0x06

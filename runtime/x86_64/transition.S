@@ -303,7 +303,7 @@ function lfi_sandbox_call_short, exported
     check_gs %r8, call_checks_gs, 1f
     movq %r8, LOCAL(running, %r11)
     push_frame %r8
-    movl $STATE_X87 | STATE_AVX, FRAME_STATE(%rsp) // all that is not rare
+    movl $STATE_AVX, FRAME_STATE(%rsp) // for a review to scrub
     movq %r9, %r11
     movq CPU_CALL_STUB(%r8), %r10
     movl SANDBOX_CALL_STACK(%r8), %r9d
