@@ -6,8 +6,8 @@
 
 // Only `references` and `spares` change once a snapshot is made.
 struct lfi_snapshot {
-    atomic_size_t references;
     struct spares spares;
+    atomic_size_t references;
     lfi_module *module;
     struct memory_image memory;
     struct origin origin;

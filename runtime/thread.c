@@ -109,15 +109,22 @@ static void on_thread_exit(void *record) {
     pthread_mutex_unlock(&threads_lock);
 }
 
+static struct thread *add_record(void) {
+    struct thread *thread = aligned_alloc(alignof(struct thread), sizeof *thread);
+    if (thread) {
+        *thread = (struct thread){.number = threads ? threads->number + 1 : 0, .next = threads};
+        threads = thread;
+    }
+    return thread;
+}
+
 struct thread *thread_register(void) {
     pthread_mutex_lock(&threads_lock);
     struct thread *thread = threads;
     while (thread && thread->id)
         thread = thread->next;
-    if (!thread && (thread = aligned_alloc(alignof(struct thread), sizeof *thread))) {
-        *thread = (struct thread){.number = threads ? threads->number + 1 : 0, .next = threads};
-        threads = thread;
-    }
+    if (!thread)
+        thread = add_record();
     if (thread && pthread_setspecific(exit_key, thread) == 0) {
         thread->id = gettid();
         this_thread = thread;

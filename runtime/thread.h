@@ -23,8 +23,8 @@ enum { CACHE_LINE_SIZE = 64, RANDOM_WORDS = 128 };
 struct thread {
     alignas(CACHE_LINE_SIZE) lfi_sandbox *_Atomic claimed_by_bias;
     atomic_bool is_alerted;   // a signal from the watchdog may be on its way
-    _Atomic int64_t deadline; // of its innermost guest, or 0
     unsigned number;          // small, and fixed
+    _Atomic int64_t deadline; // of its innermost guest, or 0
 
     // Under threads_lock.
     struct thread *next;

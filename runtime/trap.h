@@ -5,9 +5,9 @@
 #include "lfi.h"
 
 // For a call that cannot start.
-lfi_error *trap_refusal(lfi_sandbox *sandbox);
+__attribute__((returns_nonnull)) lfi_error *trap_refusal(lfi_sandbox *sandbox);
 
 // For a guest that has just left, with its backtrace. Faults must still be caught.
-lfi_error *trap_describe(lfi_sandbox *sandbox);
+__attribute__((returns_nonnull)) lfi_error *trap_describe(lfi_sandbox *sandbox);
 
 #endif

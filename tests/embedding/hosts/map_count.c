@@ -150,3 +150,19 @@ CASE(writes_past_the_limit_on_data) {
         lfi_snapshot_free(snapshot);
     }
 }
+
+// Each island of the snapshot's data has to be zeroed, and must not take a mapping meanwhile.
+CASE(zeroing_islands_takes_few_mappings) {
+    enum { ISLANDS = 500, LEFT = 100 };
+    SANDBOX original = fresh();
+    map_at(original, AREA, 2 * ISLANDS * PAGE, RW);
+    CALL(original, poke_each, AREA, 2 * PAGE, ISLANDS, 1);
+    SNAPSHOT islands = snapshot_of(original);
+    SANDBOX copy = instance_of(islands);
+    EQUAL(CALL(copy, peek, AREA), 1);
+    use_up_mappings();
+    SUCCEEDS(munmap(hoard, LEFT * PAGE));
+    map_at(copy, AREA, 2 * ISLANDS * PAGE, PROT_READ);
+    EQUAL(CALL(copy, peek, AREA + 2 * (ISLANDS - 1) * PAGE), 0);
+    SUCCEEDS(munmap(hoard + LEFT * PAGE, (hoard_pages - LEFT) * PAGE));
+}
