@@ -63,7 +63,8 @@ EXPORT void *aligned_alloc(size_t alignment, size_t size) {
         errno = EINVAL;
         return NULL;
     }
-    RETURN_OR_RETRY(mi_malloc_aligned(size, alignment));
+    // mi_malloc_aligned takes a small block for aligned to its size, which not all of them are.
+    RETURN_OR_RETRY(mi_malloc_aligned_at(size, alignment, 0));
 }
 
 EXPORT size_t malloc_usable_size(void *block) {

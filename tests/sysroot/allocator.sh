@@ -16,6 +16,12 @@ int main(void) {
     assert(FAILS(malloc(SIZE_MAX), ENOMEM) && FAILS(calloc(SIZE_MAX / 2, 4), ENOMEM));
     assert(FAILS(realloc(block, 1 << 30), ENOMEM) && FAILS(aligned_alloc(24, 8), EINVAL));
     assert(posix_memalign(&aligned, 1 << 20, 10) == 0 && (uintptr_t)aligned % (1 << 20) == 0);
+    for (size_t alignment = 8; alignment <= 4096; alignment *= 2)
+        for (size_t size = 8; size <= 8192; size += 8) {
+            aligned = aligned_alloc(alignment, size);
+            assert(aligned && (uintptr_t)aligned % alignment == 0);
+            free(aligned);
+        }
 
     void **list = NULL;
     size_t total = 0;
