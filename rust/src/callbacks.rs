@@ -52,11 +52,11 @@ impl Callbacks {
         })
     }
 
+    /// Gives back the closures that are no longer needed, for the caller to drop.
     #[inline]
-    pub(crate) fn reset(&mut self) {
-        self.changed = None;
+    pub(crate) fn reset(&mut self) -> (Option<List>, Vec<Closure>) {
         self.running.clear();
-        self.freed.clear();
+        (self.changed.take(), std::mem::take(&mut self.freed))
     }
 
     #[inline]

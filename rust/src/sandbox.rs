@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::marker::PhantomData;
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, take};
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
@@ -100,8 +100,8 @@ impl<T> Sandbox<T> {
         // SAFETY: nothing is borrowed, and no call is in progress.
         unsafe { check(sys::lfi_sandbox_reset(self.raw)) }?;
         let state = self.state();
-        state.lent.clear();
-        state.callbacks.reset();
+        // A destructor may panic, so none runs until the state agrees with liblfi's.
+        drop((take(&mut state.lent), state.callbacks.reset()));
         Ok(())
     }
 

@@ -1,9 +1,12 @@
 //! Each closure lives for as long as a guest could call it, and no longer.
 
+use std::io::{Stderr, stderr};
+use std::os::fd::{AsFd, BorrowedFd};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::{Arc, Weak, mpsc};
 use std::thread;
 
-use lfi::{ErrorKind, Function, Guest, GuestPtr, Imports, Module, Result, Sandbox, Trap};
+use lfi::{ErrorKind, Function, Guest, GuestPtr, Imports, Module, Result, Sandbox, Stream, Trap};
 
 use crate::common::{ENGINE, LIBRARY, library, library_with};
 use crate::{call, kind};
@@ -196,5 +199,33 @@ fn a_handle_does_not_reach_the_sandbox_that_takes_its_place() -> Result<()> {
         next.interrupt_handle().interrupt();
         assert_eq!(kind(count.call(&mut next, ())), ErrorKind::Interrupted);
     }
+    Ok(())
+}
+
+#[test]
+fn a_stream_that_panics_in_a_reset_leaves_the_callbacks_whole() -> Result<()> {
+    struct Panicking(Stderr);
+    impl AsFd for Panicking {
+        fn as_fd(&self) -> BorrowedFd<'_> {
+            self.0.as_fd()
+        }
+    }
+    impl Drop for Panicking {
+        fn drop(&mut self) {
+            resume_unwind(Box::new(()));
+        }
+    }
+
+    let (module, mut first) = library();
+    let (callback, witness) = keep_adder(&module, &mut first, 1)?;
+    let mut second = Sandbox::from_snapshot(&first.snapshot()?, ())?;
+    second.free_callback(callback)?;
+    second.set_stream(Stream::Stderr, Panicking(stderr()))?;
+    catch_unwind(AssertUnwindSafe(|| second.reset())).unwrap_err();
+
+    let mut third = Sandbox::from_snapshot(&second.snapshot()?, ())?;
+    drop((first, second));
+    assert!(lives(&witness));
+    assert_eq!(call::<_, _, i32>(&module, &mut third, "call_kept", 1)?, 2);
     Ok(())
 }
