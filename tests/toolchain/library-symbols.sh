@@ -57,6 +57,17 @@ expect_text map only_in_dead_code
 expect_status 0 lfi-clang -flfi-library 'lib parts.a' -o x.lfi
 expect_text stderr 'warning: the library exports only malloc and free'
 
+# Only a member that the link takes can make an import of the C library's function.
+echo 'long time(long *); long now(void) { return time(0); }' >now.c
+echo 'LFI_IMPORT long time(long *); long host_now(void) { return time(0); }' >host_now.c
+for lto in -flto -fno-lto; do
+    lfi-clang -include lfi_guest.h $lto -c now.c host_now.c
+    llvm-ar-19 rcs clock.a host_now.o
+    links 'free malloc now' '' now.o clock.a
+    links 'free malloc now' '' now.o -Wl,--start-lib host_now.o -Wl,--end-lib
+    links 'free host_now malloc now' time host_now.o now.o clock.a
+done
+
 refuses 'undefined symbol: flagged' -flfi-library spare.o
 expect_text stderr LFI_IMPORT
 refuses 'undefined symbol: absent' -flfi-library taken.o -flfi-export=absent

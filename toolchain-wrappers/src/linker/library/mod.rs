@@ -8,6 +8,7 @@ mod glue;
 mod symbols;
 
 use super::command_line::Item;
+use super::input::{self, Kind};
 use super::{Link, lto};
 use crate::library_options::is_symbol_name;
 use crate::tool::{self, Failure, Report};
@@ -68,7 +69,7 @@ pub fn prepare(link: &mut Link) -> Result<(), Failure> {
         return Err(format!("{RESEED_HOOK} has C++ linkage, and would never run; {advice}").into());
     }
     let candidates = possible_imports(link, &inputs)?;
-    let linked = trial_link(link, &candidates)?;
+    let linked = symbols::definitions(&trial_link(link, &candidates, &["--gc-sections"])?)?;
     let is_thread_local = |name: &&String| {
         let definition = linked.get(*name);
         definition.is_some_and(|it| it.kind == SymbolKind::Tls)
@@ -127,7 +128,7 @@ fn export_flags(link: &Link) -> Vec<OsString> {
     flags.chain(["--export-dynamic".into()]).collect()
 }
 
-fn possible_imports(link: &Link, inputs: &Inputs) -> Result<BTreeSet<String>, Failure> {
+fn possible_imports(link: &mut Link, inputs: &Inputs) -> Result<BTreeSet<String>, Failure> {
     for name in &link.library.imports {
         if let Some(file) = inputs.defined.get(name) {
             let file = link.with_users_names(file.clone());
@@ -136,13 +137,27 @@ fn possible_imports(link: &Link, inputs: &Inputs) -> Result<BTreeSet<String>, Fa
     }
     let marked = inputs.marked.iter();
     let marked = marked.filter(|name| !inputs.defined.contains_key(*name) && is_symbol_name(name));
-    Ok(marked.chain(&link.library.imports).cloned().collect())
+    let mut marked: BTreeSet<_> = marked.cloned().collect();
+    let flagged = link.library.imports.clone();
+    if !marked.is_empty() && may_leave_out_objects(link) {
+        // A mark counts only if the link takes its object. With no stub to hide it, the mark then
+        // shows in the output. Members' names could not tell us: an archive may repeat them.
+        let output = trial_link(link, &flagged, &["--no-gc-sections", "--no-warnings"])?;
+        marked = &marked & &symbols::with_visibility(&output)?;
+    }
+    Ok(&marked | &flagged)
+}
+
+fn may_leave_out_objects(link: &Link) -> bool {
+    link.items.iter().any(|item| item.name() == "start-lib")
+        || (link.user_files()).any(|path| input::kind_of(path) == Kind::Archive)
 }
 
 fn trial_link(
     link: &mut Link,
     imports: &BTreeSet<String>,
-) -> Result<HashMap<String, Definition>, Failure> {
+    more: &[&str],
+) -> Result<PathBuf, Failure> {
     let glue = Glue {
         unused_imports: imports.clone(),
         ..Glue::default()
@@ -153,15 +168,15 @@ fn trial_link(
     items.retain(|item| !NOT_FOR_TRIAL.contains(&item.name()));
     let mut flags = export_flags(link);
     // The real link will report what is wrong.
-    flags.extend(["--noinhibit-exec", "--no-fatal-warnings"].map(OsString::from));
-    flags.extend(["--gc-sections", "--strip-debug"].map(OsString::from));
+    flags.extend(["--noinhibit-exec", "--no-fatal-warnings", "--strip-debug"].map(OsString::from));
+    flags.extend(more.iter().map(OsString::from));
     let output = link.scratch.file("trial");
     let mut lld = link.lld_command(&items, &output, &flags)?;
     let report = link.with_users_names_in(Report::of(lld.stdout(Stdio::null()))?);
     if report.outcome.is_err() {
         report.show()?;
     }
-    symbols::definitions(&output)
+    Ok(output)
 }
 
 fn default_exports<'a>(

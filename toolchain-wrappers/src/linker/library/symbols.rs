@@ -2,7 +2,7 @@
 
 use crate::linker::input::{self, Kind};
 use crate::tool::{Failure, about};
-use object::elf::STV_PROTECTED;
+use object::elf::{STV_DEFAULT, STV_PROTECTED};
 use object::read::elf::{ElfFile64, ElfSymbol64};
 use object::{LittleEndian, Object, ObjectSymbol, SymbolKind, SymbolSection};
 use std::collections::{BTreeSet, HashMap};
@@ -53,6 +53,18 @@ impl Inputs {
             }
         });
     }
+}
+
+/// The symbols of a linked file, defined or not, to which some input gave a visibility.
+pub fn with_visibility(path: &Path) -> Result<BTreeSet<String>, Failure> {
+    let mut names = BTreeSet::new();
+    let contents = std::fs::read(path).map_err(about(path))?;
+    for_each_symbol(&contents, |name, symbol| {
+        if symbol.elf_symbol().st_visibility() != STV_DEFAULT {
+            names.insert(name);
+        }
+    });
+    Ok(names)
 }
 
 pub struct Definition {
