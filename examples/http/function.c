@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 // Adds to the body of the response.
 LFI_IMPORT void respond(const void *bytes, size_t size);
@@ -43,6 +44,12 @@ static int misbehave(const char *how) {
     if (strcmp(how, "flood") == 0)
         while (1)
             reply(200, "more", 0);
+    if (strcmp(how, "pipes") == 0) {
+        unsigned long pipes = 0;
+        for (int ends[2]; pipe(ends) == 0;)
+            pipes++;
+        return reply(507, "pipes", pipes);
+    }
     if (strcmp(how, "hoard") != 0)
         return 404;
     while ((block = malloc(1 << 20)))

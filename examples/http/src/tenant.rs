@@ -1,11 +1,14 @@
 //! The sandboxes. This is all of the example that uses LFI.
 
+use std::mem;
 use std::path::Path;
 use std::time::Duration;
 
 use lfi::{Engine, Error, Function, Guest, GuestPtr, Imports, Module, Result, Sandbox, Snapshot};
 
 const MAX_MEMORY: u64 = 64 << 20;
+/// The least that can be set. Each end of a guest's pipe is one of the server's descriptors.
+const MAX_DESCRIPTORS: u64 = 3;
 const MAX_RESPONSE: usize = 1 << 20;
 
 /// Each sandbox's host data is the body of its response.
@@ -22,8 +25,10 @@ fn respond(guest: &mut Guest<Body>, bytes: GuestPtr, size: usize) -> Result<()> 
     if size > MAX_RESPONSE - guest.data().len() {
         return Err(Error::new("the response is too large"));
     }
-    let part = guest.bytes(bytes, size)?.to_vec();
-    guest.data_mut().extend(part);
+    // The bytes borrow the guest, so the body leaves it for a moment. An error ends the request.
+    let mut body = mem::take(guest.data_mut());
+    body.extend_from_slice(guest.bytes(bytes, size)?);
+    *guest.data_mut() = body;
     Ok(())
 }
 
@@ -36,6 +41,7 @@ impl Tenant {
         // The limits hold for the constructors too, and the snapshot passes them on.
         let mut first = Sandbox::new(&module, Body::new())?;
         first.set_memory_limit(MAX_MEMORY)?;
+        first.set_descriptor_limit(MAX_DESCRIPTORS)?;
         first.set_time_limit(Some(time_limit))?;
         let snapshot = first.snapshot()?;
         Ok(Self { snapshot, handle })

@@ -157,6 +157,12 @@ fn memory_is_limited() {
 }
 
 #[test]
+fn descriptors_are_limited() {
+    let server = Server::start(&[NEVER]);
+    assert_eq!(server.ask("GET /bad/pipes", ""), (507, "pipes: 1\n".into()));
+}
+
+#[test]
 fn the_size_of_a_request_is_limited() {
     let server = Server::start(&[NEVER]);
     let largest = server.ask("POST /shout", &"a".repeat(MEBIBYTE));
