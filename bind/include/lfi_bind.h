@@ -20,6 +20,7 @@
 typedef struct {
     uint64_t header;         // tells apart the headers that lfi-bind wrote
     lfi_function *functions; // the address is 0 where the module lacks one
+    lfi_ptr aligned_alloc;   // likewise
 } lfi_bindings;
 
 // It must not move while it is open.
@@ -37,6 +38,11 @@ static inline void lfi_bindings_free(lfi_bindings *bindings) {
     bindings->functions = NULL;
 }
 
+// A sandbox's data pointer is its box's address with these bits flipped. No address has any of bits
+// 48 to 55 set, so the host's own data is told from a box without being read.
+#define LFI_BIND_BOX_MARK UINT64_C(0x00b7000000000005)
+#define LFI_BIND_BOX_ZEROS UINT64_C(0x00ff000000000007)
+
 // The box owns the sandbox from here on. It takes over the sandbox's data pointer, whose value
 // moves to `box->data`.
 static inline void lfi_box_open(lfi_box *box, const lfi_bindings *bindings, lfi_sandbox *sandbox) {
@@ -44,7 +50,15 @@ static inline void lfi_box_open(lfi_box *box, const lfi_bindings *bindings, lfi_
     box->error = NULL;
     box->data = lfi_sandbox_data(sandbox);
     box->bindings = *bindings;
-    lfi_sandbox_set_data(sandbox, box);
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    lfi_sandbox_set_data(sandbox, (void *)((uintptr_t)box ^ LFI_BIND_BOX_MARK));
+}
+
+// The box that holds the sandbox, or NULL.
+static inline lfi_box *lfi_box_of(const lfi_sandbox *sandbox) {
+    uintptr_t address = (uintptr_t)lfi_sandbox_data(sandbox) ^ LFI_BIND_BOX_MARK;
+    lfi_box *box = (lfi_box *)address; // NOLINT(performance-no-int-to-ptr)
+    return box && !(address & LFI_BIND_BOX_ZEROS) && box->sandbox == sandbox ? box : NULL;
 }
 
 // Hands over the error, or NULL. The box works again, but a stopped sandbox still needs a reset.
@@ -79,18 +93,24 @@ static inline lfi_ptr lfi_box_allocate(lfi_box *box, const void *bytes, size_t s
     return block;
 }
 
-// The same, filled with zeros.
-static inline lfi_ptr lfi_box_allocate_array(lfi_box *box, size_t count, size_t each) {
+static inline size_t lfi_bind_array_size(size_t count, size_t each) {
     size_t size = 0;
-    if (__builtin_mul_overflow(count, each, &size))
-        size = PTRDIFF_MAX; // which no guest has
-    lfi_ptr block = lfi_box_allocate(box, NULL, size);
+    return __builtin_mul_overflow(count, each, &size) ? PTRDIFF_MAX : size; // which no guest has
+}
+
+static inline lfi_ptr lfi_bind_clear(lfi_box *box, lfi_ptr block, size_t size) {
     void *bytes = NULL;
     if (!box->error && size)
         box->error = lfi_sandbox_borrow(box->sandbox, block, size, LFI_READ_WRITE, &bytes);
     if (bytes)
         memset(bytes, 0, size);
     return block;
+}
+
+// A block from the guest's malloc, filled with zeros.
+static inline lfi_ptr lfi_box_allocate_array(lfi_box *box, size_t count, size_t each) {
+    size_t size = lfi_bind_array_size(count, each);
+    return lfi_bind_clear(box, lfi_box_allocate(box, NULL, size), size);
 }
 
 // A copy of `text` in a new block.
@@ -171,6 +191,8 @@ static inline lfi_error *lfi_bind_look_up(const lfi_module *module, uint64_t hea
         free(functions);
         return error;
     }
+    result->aligned_alloc.bits = 0;
+    lfi_error_free(lfi_module_address(module, "aligned_alloc", &result->aligned_alloc));
     result->header = header;
     result->functions = functions;
     return NULL;
@@ -219,6 +241,22 @@ static inline lfi_value lfi_bind_call_at(lfi_box *box, lfi_ptr address, const ch
     if (!box->error)
         box->error = lfi_function_at(address, signature, &function);
     return lfi_bind_call(box, box->error ? NULL : &function, arguments, count);
+}
+
+// Zeros, in a block that the guest's free takes. Its malloc aligns to 16 bytes.
+static inline lfi_ptr lfi_bind_allocate(lfi_box *box, size_t count, size_t each, size_t alignment) {
+    if (alignment <= 16)
+        return lfi_box_allocate_array(box, count, each);
+    if (!box->bindings.aligned_alloc.bits)
+        lfi_bind_fail(box, "aligned_alloc",
+                      "an over-aligned type needs it: link with -flfi-export=aligned_alloc");
+    size_t size = lfi_bind_array_size(count, each);
+    const lfi_value arguments[] = {{alignment}, {size}};
+    lfi_ptr block =
+        lfi_to_ptr(lfi_bind_call_at(box, box->bindings.aligned_alloc, "p(ll)", arguments, 2));
+    if (!block.bits && size)
+        lfi_bind_fail(box, "aligned_alloc", "the guest has no memory left");
+    return lfi_bind_clear(box, block, size);
 }
 
 // On both architectures, the arguments that `...` stands for go where named ones would.

@@ -1,8 +1,7 @@
 //! Prints a library as a C header. The work that stubs share is in lfi_bind.h.
 
 use crate::model::{
-    Access, Callback, Expectation, Export, ExportKind, Field, Kind, Library, Pointer, Scalar,
-    Signature,
+    Access, Callback, Export, ExportKind, Field, Kind, Library, Pointer, Scalar, Signature,
 };
 use std::hash::{DefaultHasher, Hash, Hasher};
 
@@ -156,6 +155,7 @@ fn pointer_functions(pointer: &Pointer) -> String {
     let Pointer {
         name,
         size: Some(size),
+        alignment,
         ..
     } = pointer
     else {
@@ -166,7 +166,7 @@ fn pointer_functions(pointer: &Pointer) -> String {
         name,
         &format!("{name}_new"),
         &format!("{BOX}, size_t count"),
-        &format!("return {name}_cast(lfi_box_allocate_array(box, count, {name}_size));"),
+        &format!("return {name}_cast(lfi_bind_allocate(box, count, {name}_size, {alignment}));"),
     );
     text += &function(
         name,
@@ -216,7 +216,7 @@ fn callback_functions(Callback { pointer, signature }: &Callback) -> String {
         &format!("{name}_adapter"),
         "lfi_sandbox *lfi_caller, const lfi_value *lfi_values, lfi_value *lfi_result, void *lfi_host",
         &[
-            "lfi_box *box = (lfi_box *)lfi_sandbox_data(lfi_caller);",
+            "lfi_box *box = lfi_box_of(lfi_caller);",
             "(void)lfi_values, (void)lfi_result;",
             "if (!box) return lfi_error_new(\"a callback needs its sandbox to be in a box\");",
             &format!("{store}{};", result.pack(&call)),
@@ -279,11 +279,8 @@ fn table_row(export: &Export) -> String {
     )
 }
 
-fn assertion((name, expectation): (&String, &Expectation)) -> String {
-    let condition = match expectation {
-        Expectation::SameAs(builtin) => format!("LFI_BIND_SAME({name}, {builtin})"),
-        Expectation::Size(size) => format!("sizeof({name}) == {size}"),
-    };
+fn assertion((name, builtin): (&String, &&str)) -> String {
+    let condition = format!("LFI_BIND_SAME({name}, {builtin})");
     format!(
         "LFI_BIND_ASSERT({condition}, \"{name} differs in the guest: use the same -D options\");\n"
     )

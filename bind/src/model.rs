@@ -27,6 +27,8 @@ pub struct Scalar {
     pub spelling: String,
     /// The same for all the typedefs of one type.
     pub identity: String,
+    /// It is spelt as its integer type, since in C++ an enum cannot hold all that a guest may give.
+    pub is_enum: bool,
 }
 
 impl Scalar {
@@ -36,6 +38,7 @@ impl Scalar {
             size,
             spelling: name.into(),
             identity: name.into(),
+            is_enum: false,
         }
     }
 
@@ -73,6 +76,7 @@ pub struct Pointer {
     pub name: String,
     /// Of what it points to, if that is complete.
     pub size: Option<usize>,
+    pub alignment: usize,
     /// What it points to, unless that is a struct or a union.
     pub target: Option<Scalar>,
     pub fields: Vec<Field>,
@@ -99,19 +103,14 @@ pub struct Callback {
     pub signature: Signature,
 }
 
-/// What the host's compiler must find true of a type that the stubs take from the headers.
-pub enum Expectation {
-    SameAs(&'static str),
-    Size(usize),
-}
-
 #[derive(Default)]
 pub struct Library {
     pub prefix: String,
     pub architecture: &'static str,
     pub includes: Vec<String>,
     pub uses_bool: bool,
-    pub expectations: BTreeMap<String, Expectation>,
+    /// Each typedef that the stubs take from the headers, and what the host must find it to be.
+    pub expectations: BTreeMap<String, &'static str>,
     pub pointers: Vec<Pointer>,
     pub callbacks: Vec<Callback>,
     pub exports: Vec<Export>,

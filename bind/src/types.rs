@@ -1,8 +1,6 @@
 //! Turns the guest's types into the host's. Every size and offset here is the guest's.
 
-use crate::model::{
-    Access, Callback, Expectation, Field, Kind, Library, Pointer, Reason, Scalar, Signature,
-};
+use crate::model::{Access, Callback, Field, Kind, Library, Pointer, Reason, Scalar, Signature};
 use crate::names::Names;
 use crate::source::Source;
 use clang::{CallingConvention, Entity, EntityKind, Type, TypeKind};
@@ -27,7 +25,7 @@ pub struct Types<'a, 'tu> {
     /// The first typedef of each struct and union.
     record_typedefs: HashMap<Entity<'tu>, String>,
     // The pointer types so far, by what they point to.
-    to_records: HashMap<Entity<'tu>, String>,
+    to_records: HashMap<Entity<'tu>, usize>,
     to_scalars: HashMap<String, String>,
     to_functions: HashMap<Vec<String>, String>,
     /// The pointer type for each typedef of a function or of a pointer to one.
@@ -214,7 +212,7 @@ impl<'a, 'tu> Types<'a, 'tu> {
         }
     }
 
-    /// An integer, enum, bool, float or double, by the headers' name for it if the host has that.
+    /// An enum, or an integer, bool, float or double by the headers' name for it if the host has that.
     fn number(&mut self, of: Type<'tu>) -> Option<Scalar> {
         let (typedefs, bare) = peel(of);
         let enumeration = bare
@@ -229,19 +227,12 @@ impl<'a, 'tu> Types<'a, 'tu> {
         self.library.uses_bool |= kind == Kind::Bool;
 
         let mut scalar = Scalar::new(kind, size, builtin);
-        if let Some(name) = enumeration.and_then(|it| self.enum_name(it)) {
-            scalar = Scalar::new(kind, size, &name);
-        }
-        if let Some(name) = self.portable_name(&typedefs) {
+        if let Some(enumeration) = enumeration {
+            scalar.is_enum = true;
+            scalar.identity = self.enum_name(enumeration).unwrap_or(scalar.identity);
+        } else if let Some(name) = self.portable_name(&typedefs) {
+            self.library.expectations.insert(name.clone(), builtin);
             scalar.spelling = name;
-        }
-        for name in [&scalar.spelling, &scalar.identity] {
-            let expectation = match enumeration {
-                _ if name == builtin => continue,
-                Some(_) => Expectation::Size(size),
-                None => Expectation::SameAs(builtin),
-            };
-            self.library.expectations.insert(name.clone(), expectation);
         }
         Some(scalar)
     }
@@ -281,7 +272,7 @@ impl<'a, 'tu> Types<'a, 'tu> {
         } else if is_function(target) {
             self.callback(target, target, place)
         } else if let Some(record) = record_of(target) {
-            self.pointer_to_record(record, target.get_canonical_type(), place)
+            self.pointer_to_record(record, target, place)
         } else if let Ok(scalar) = self.scalar(target, place) {
             self.pointer_to_scalar(scalar)
         } else {
@@ -294,6 +285,7 @@ impl<'a, 'tu> Types<'a, 'tu> {
         self.library.pointers.push(Pointer {
             name: name.clone(),
             size,
+            alignment: 1,
             target,
             fields: Vec::new(),
         });
@@ -308,26 +300,38 @@ impl<'a, 'tu> Types<'a, 'tu> {
                 Kind::TypedPointer => self.names.stem(&identity).into(),
                 _ => identity.trim_start_matches("enum ").replace(' ', "_"),
             };
-            target.spelling = identity.clone();
+            if !target.is_enum {
+                target.spelling = identity.clone();
+            }
             let name = self.add_pointer(&stem, Some(target.size), Some(target));
             self.to_scalars.insert(identity.clone(), name);
         }
         Scalar::typed_pointer(&self.to_scalars[&identity])
     }
 
-    fn pointer_to_record(&mut self, record: Entity<'tu>, of: Type<'tu>, place: &str) -> Scalar {
+    fn pointer_to_record(
+        &mut self,
+        record: Entity<'tu>,
+        written: Type<'tu>,
+        place: &str,
+    ) -> Scalar {
+        let of = written.get_canonical_type();
         if !self.to_records.contains_key(&record) {
             let stem = self
                 .record_typedefs
                 .get(&record)
                 .cloned()
                 .or_else(|| tag(record));
-            self.unread.push_back((self.library.pointers.len(), of));
-            let name =
-                self.add_pointer(stem.as_deref().unwrap_or(place), of.get_sizeof().ok(), None);
-            self.to_records.insert(record, name);
+            let index = self.library.pointers.len();
+            self.unread.push_back((index, of));
+            self.add_pointer(stem.as_deref().unwrap_or(place), of.get_sizeof().ok(), None);
+            self.to_records.insert(record, index);
         }
-        Scalar::typed_pointer(&self.to_records[&record])
+        // A typedef may ask for more than the record itself does.
+        let pointer = &mut self.library.pointers[self.to_records[&record]];
+        let alignments = [written, of].into_iter().flat_map(|it| it.get_alignof());
+        pointer.alignment = alignments.fold(pointer.alignment, usize::max);
+        Scalar::typed_pointer(&pointer.name)
     }
 
     /// `written` is the function's type, or that of a pointer to it.

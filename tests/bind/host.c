@@ -120,6 +120,35 @@ static void callbacks(lfi_box *box) {
     box->data = NULL;
 }
 
+static void expect_no_colour(lfi_box *box, int colour) {
+    assert(colour == 0x01010101);
+    box->data = box;
+}
+
+static void enums(lfi_box *box) {
+#ifdef __cplusplus
+    // Whether a compiler would drop the comparisons below is up to it.
+    static_assert(std::is_same<decltype(box_same_colour(box, 0)), int>::value, "holds any value");
+#endif
+    assert(box_same_colour(box, 1000) > 100);
+    box_line_ptr line = box_line_ptr_new(box, 1);
+    box_paint(box, line, box_block_ptr_new(box, 1), box_paint_each_new(box, expect_no_colour));
+    assert(box->data && box_line_ptr_get_shade(box, line) > 100);
+}
+
+static void alignment(lfi_box *box) {
+    for (size_t length = 1; length < 9; length++) {
+        box_line_ptr lines = box_line_ptr_new(box, length);
+        assert(lines.raw.bits % 256 == 0 && box_block_ptr_new(box, length).raw.bits % 128 == 0);
+        assert(box_line_ptr_get_shade(box, lines) == 0);
+        box_line_ptr_set_shade(box, lines, BLUE);
+        lfi_box_deallocate(box, lines.raw);
+    }
+    assert(!box->error);
+    box_line_ptr_new(box, (size_t)1 << 60);
+    expect_error(box, LFI_ERROR_CUSTOM, "aligned_alloc: the guest has no memory");
+}
+
 static void errors(lfi_box *box) {
     assert(box_absent(box) == 0 && box_next(box, 1) == 0);
     assert(!box_node_new(box).raw.bits && !lfi_box_string(box, "x").bits);
@@ -151,6 +180,14 @@ static void snapshots(lfi_box *box) {
     assert(!box->error);
     int steps = 0;
     lfi_sandbox_set_data(sandbox, &steps);
+
+    // Until there is a box, the data is not one.
+    lfi_function function;
+    assert(!lfi_function_at(step.raw, "v()", &function));
+    lfi_box_check(box, lfi_sandbox_call(sandbox, function, NULL, 0, NULL));
+    expect_error(box, LFI_ERROR_CUSTOM, "needs its sandbox to be in a box");
+    assert(!lfi_sandbox_reset(sandbox));
+
     lfi_box copy;
     lfi_box_open(&copy, &box->bindings, sandbox);
     box_perform(&copy, step);
@@ -168,8 +205,8 @@ int main(int argc, char **argv) {
     assert(argc == 2 && !lfi_engine_new(&engine));
     assert(!lfi_module_from_file(engine, argv[1], &module));
     assert(!box_bindings_new(module, &bindings));
-    void (*const tests[])(lfi_box *) = {numbers,   variadics, pointers, fields,
-                                        callbacks, errors,    snapshots};
+    void (*const tests[])(lfi_box *) = {numbers, variadics, pointers, fields,   callbacks,
+                                        enums,   alignment, errors,   snapshots};
     for (size_t i = 0; i < sizeof tests / sizeof *tests; i++) {
         lfi_sandbox *sandbox;
         assert(!lfi_sandbox_new(module, &sandbox));

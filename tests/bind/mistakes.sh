@@ -29,7 +29,7 @@ refuses 'is not a pointer' '(void)box_node_new(box)->tag'
 refuses 'incompatible function pointer' 'box_visitor_new(box, wrong)'
 refuses 'ignoring return value' 'lfi_box_close(box)'
 refuses 'count differs in the guest' '(void)box' -DSAMPLE_COUNT=int
-refuses 'colour differs in the guest' '(void)box' -fshort-enums
+compile '_Static_assert(sizeof box_same_colour(box, 0) == 4, "as in the guest")' -fshort-enums
 if emulated; then
     lfi-bind --quiet "$here/sample.h" -o sample_box.h
     refuses "these stubs are for $host_arch" '(void)box'

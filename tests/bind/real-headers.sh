@@ -22,5 +22,5 @@ check zlib.h 'int box_deflate(lfi_box *box, box_z_stream_ptr strm, int flush)' -
 check sqlite3.h 'int box_sqlite3_open(lfi_box *box, lfi_ptr filename, box_sqlite3_ptr_ptr ppDb)' \
     -I"$root/build/programs/generated/sqlite"
 check lauxlib.h 'lua_Number box_lua_tonumberx(' -I"$sources/lua5.4/src" -I.
-check expat.h 'enum XML_Status box_XML_Parse(' -I"$sources/expat/expat/lib"
+check expat.h 'unsigned int box_XML_Parse(' -I"$sources/expat/expat/lib"
 check zstd.h 'size_t box_ZSTD_compressBlock(' -I"$sources/libzstd/lib" -DZSTD_STATIC_LINKING_ONLY

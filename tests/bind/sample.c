@@ -103,6 +103,12 @@ void perform_again(void (*step)(void)) {
     step();
 }
 
+void paint(struct line *line, block *spare, void (*each)(enum colour)) {
+    (void)spare;
+    memset(line, 1, sizeof *line);
+    each(line->shade);
+}
+
 static int doubled(int x) {
     return 2 * x;
 }

@@ -69,6 +69,14 @@ void perform(action step);
 void perform_again(void (*step)(void));
 int (*pick_doubler(void))(int);
 
+struct __attribute__((aligned(256))) line {
+    enum colour shade;
+};
+typedef struct {
+    char bytes[128];
+} block __attribute__((aligned(128)));
+void paint(struct line *line, block *spare, void (*each)(enum colour));
+
 struct pair {
     int a, b;
 };
