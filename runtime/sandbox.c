@@ -35,8 +35,7 @@ static const struct origin *origin_of(const lfi_sandbox *sandbox) {
     return sandbox->snapshot ? &sandbox->snapshot->origin : &module_origin;
 }
 
-// The guest's state, apart from its memory
-// ----------------------------------------------------------
+// The guest's state, apart from its memory --------------------------------------------------------
 
 static void end_guest(lfi_sandbox *sandbox) {
     descriptors_close_all(&sandbox->descriptors);

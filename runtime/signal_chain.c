@@ -155,8 +155,7 @@ bool signal_chain_is_in_effect(void) {
     return is_known = was_reached;
 }
 
-// Replacements for the C library's functions
-// -------------------------------------------------------
+// Replacements for the C library's functions ------------------------------------------------------
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 

@@ -80,8 +80,7 @@ DEFINE_CALL(readlinkat) {
     return buffer ? host_result(readlinkat(place.parent, place.name, buffer, capacity)) : -EFAULT;
 }
 
-// Changes
-// ------------------------------------------------------------------------------------------
+// Changes -----------------------------------------------------------------------------------------
 
 // Linux lets an owner change a file through any descriptor, even one opened for reading.
 static int changeable_descriptor(const lfi_sandbox *sandbox, int descriptor) {

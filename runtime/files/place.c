@@ -17,8 +17,7 @@ void place_release(struct place *place) {
     place->grant = NULL;
 }
 
-// Locating a normal path
-// ---------------------------------------------------------------------------
+// Locating a normal path --------------------------------------------------------------------------
 
 static int locate_in_grant(const struct grant *grant, struct place *place) {
     char *rest = place->path + strlen(grant->path), *slash = strrchr(rest, '/');
@@ -76,8 +75,7 @@ static size_t length_to_first_link(const struct grant *grant, const char *path) 
     return rest - path;
 }
 
-// Walking
-// ------------------------------------------------------------------------------------------
+// Walking -----------------------------------------------------------------------------------------
 
 // The path in hand is place->path, and then `pending`.
 struct walk {
@@ -226,8 +224,7 @@ int place_resolve(lfi_sandbox *sandbox, int directory, lfi_ptr path, int flags, 
     return is_creation ? -EACCES : -ENOENT;
 }
 
-// What may change
-// ----------------------------------------------------------------------------------
+// What may change ---------------------------------------------------------------------------------
 
 // Grants can overlap on the host under unrelated guest paths, and a file system may have several
 // spellings for a name. So these checks go by the identity of directories, not by paths.

@@ -19,8 +19,8 @@
 // Signals. Linking liblfi replaces sigaction(), sigaltstack(), pthread_sigmask() and their kin, so
 // that no handler ever runs on a guest's stack. The first engine takes SIGSEGV, SIGBUS, SIGILL,
 // SIGFPE, SIGTRAP and SIGRTMAX-3 (on ARM64, SIGRTMAX-8), and passes on to your handlers those that
-// no guest caused. They cannot be blocked. A handler must not jump out of
-// a guest. It never runs with a guest's floating-point modes.
+// no guest caused. They cannot be blocked. A handler must not jump out of a guest. It never runs
+// with a guest's floating-point modes.
 #ifndef LFI_H
 #define LFI_H
 
