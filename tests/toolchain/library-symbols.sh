@@ -66,6 +66,8 @@ for lto in -flto -fno-lto; do
     links 'free malloc now' '' now.o clock.a
     links 'free malloc now' '' now.o -Wl,--start-lib host_now.o -Wl,--end-lib
     links 'free host_now malloc now' time host_now.o now.o clock.a
+    links 'free host_now malloc now' time now.o host_now.o
+    links 'free host_now malloc now' time now.o clock.a -flfi-export=host_now
 done
 
 refuses 'undefined symbol: flagged' -flfi-library spare.o

@@ -59,7 +59,7 @@ fn package_of(program: &str) -> Option<String> {
 }
 
 /// Gives whatever `command` wrote to pipes, and whether it succeeded.
-fn finish(command: &mut Command) -> Result<(Output, Result<(), Failure>), Failure> {
+pub fn finish(command: &mut Command) -> Result<(Output, Result<(), Failure>), Failure> {
     let output = command.spawn().and_then(interrupt::wait_for);
     let output = output.map_err(|error| cannot_run(command, error))?;
     let program = command.get_program().display();

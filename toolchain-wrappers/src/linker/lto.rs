@@ -9,10 +9,13 @@
 use super::Link;
 use super::command_line::Item;
 use super::input::{self, Kind};
-use crate::tool::{Failure, about, with_path};
+use crate::library_options::is_symbol_name;
+use crate::tool::{self, Failure, about, with_path};
+use std::collections::HashSet;
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
+use std::process::Stdio;
 use std::sync::Mutex;
 
 /// The extension of the bitcode that we unpack.
@@ -126,7 +129,11 @@ fn generate_assembly(link: &Link, more: &[OsString]) -> Result<Vec<PathBuf>, Fai
     report.show()?;
 
     let reasons = std::fs::read(&reasons).unwrap_or_default();
-    let references = references_to_objects(&String::from_utf8_lossy(&reasons));
+    let reasons = String::from_utf8_lossy(&reasons);
+    let mut references = references_to_objects(&reasons);
+    if link.library.is_library {
+        references += &import_marks(&linked_bitcode(link, &reasons))?;
+    }
     link.scratch.write("references.s", references.as_bytes())?;
     let directory = link.scratch.path();
     let files = directory.read_dir().map_err(about(directory))?;
@@ -151,6 +158,42 @@ fn references_to_objects(reasons: &str) -> String {
         }
     }
     assembly
+}
+
+fn linked_bitcode<'a>(link: &'a Link, reasons: &str) -> Vec<&'a Path> {
+    let extracted = reasons.lines().filter_map(|line| line.split('\t').nth(1));
+    let extracted: HashSet<_> = extracted.map(Path::new).collect();
+    let mut on_demand = false;
+    let linked = link.items.iter().filter_map(|item| {
+        on_demand = item.name() == "start-lib" || (on_demand && item.name() != "end-lib");
+        let Item::File { path, .. } = item else {
+            return None;
+        };
+        (is_bitcode(path) && (!on_demand || extracted.contains(&**path))).then_some(&**path)
+    });
+    linked.collect()
+}
+
+/// Assembly that repeats each `LFI_IMPORT`. Merging modules keeps only a name's first declaration,
+/// which may be a plain one.
+fn import_marks(bitcode: &[&Path]) -> Result<String, Failure> {
+    const FILES_PER_COMMAND: usize = 500;
+    let mut assembly = String::new();
+    for files in bitcode.chunks(FILES_PER_COMMAND) {
+        let mut dump = tool::binary_utility("lto2");
+        dump.arg("dump-symtab").args(files).stdout(Stdio::piped());
+        let (output, outcome) = tool::finish(&mut dump)?;
+        outcome?;
+        // A symbol's flags start with its visibility, and whether it is undefined.
+        for line in String::from_utf8_lossy(&output.stdout).lines() {
+            if let Some((_, name)) = line.strip_prefix("PU").and_then(|it| it.split_once(' '))
+                && is_symbol_name(name)
+            {
+                _ = writeln!(assembly, ".globl \"{name}\"\n.protected \"{name}\"");
+            }
+        }
+    }
+    Ok(assembly)
 }
 
 fn assemble_all(link: &Link, files: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
