@@ -42,7 +42,7 @@ static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
 static_assert(STATE_MXCSR == LFI_X86_64_STATE_MXCSR && STATE_AVX == LFI_X86_64_STATE_AVX &&
                   STATE_AVX512 == LFI_X86_64_STATE_AVX512 &&
                   STATE_X87_CONTROL == LFI_X86_64_STATE_X87_CONTROL &&
-                  STATE_X87 == LFI_X86_64_STATE_X87 && STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
+                  STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
                   STATE_DIRECTION == LFI_X86_64_STATE_DIRECTION,
               "state classes");
 
@@ -89,8 +89,8 @@ static uint32_t processor_state(void) {
         __cpuid(1, eax, ebx, ecx, edx);
         if (ecx & bit_OSXSAVE)
             __asm__("xgetbv" : "=a"(enabled), "=d"(edx) : "c"(0));
-        state = KNOWN | STATE_X87 | STATE_X87_CONTROL | STATE_X87_RAW | STATE_MXCSR |
-                STATE_DIRECTION | (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
+        state = KNOWN | STATE_X87_CONTROL | STATE_X87_RAW | STATE_MXCSR | STATE_DIRECTION |
+                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
                 ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
                 ((enabled & XSAVE_AVX512) == XSAVE_AVX512 ? STATE_AVX512 : 0);
         if (state & STATE_AVX512) {

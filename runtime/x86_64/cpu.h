@@ -44,7 +44,6 @@
 #define THREAD_BLOCK_SIZE 72
 
 // The verifier's state classes.
-#define STATE_X87 1
 #define STATE_MXCSR 2
 #define STATE_AVX 4
 #define STATE_AVX512 8
