@@ -9,7 +9,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/personality.h>
-#include <sys/random.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -18,6 +17,7 @@
 #include "error.h"
 #include "host_signals.h"
 #include "layout.h"
+#include "random.h"
 #include "thread.h"
 
 enum {
@@ -60,9 +60,9 @@ lfi_error *lfi_engine_new(lfi_engine **result) {
                                          "which would let a guest run its data");
     // A guest can learn its slot's base, so that must say nothing of where the host's code is.
     uint32_t choice;
-    if (getrandom(&choice, sizeof choice, 0) != sizeof choice)
-        return error_from_errno(LFI_ERROR_HOST, "get random bytes");
-    lfi_error *error = arch_set_up();
+    lfi_error *error = random_fill(&choice, sizeof choice);
+    if (!error)
+        error = arch_set_up();
     if (!error)
         error = host_signals_install();
     if (!error)

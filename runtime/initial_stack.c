@@ -5,11 +5,11 @@
 #include <elf.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/random.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
 #include "error.h"
+#include "random.h"
 #include "sandbox.h"
 
 enum { RANDOM_SIZE = 16 };
@@ -89,8 +89,9 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
     if (!guest_range_to_fill(sandbox, (lfi_ptr){bottom}, top - bottom))
         return error_from_mapping("write the program's arguments");
     uint8_t *base = sandbox->base;
-    if (getrandom(base + random, RANDOM_SIZE, 0) != RANDOM_SIZE)
-        return error_from_errno(LFI_ERROR_HOST, "get random bytes");
+    lfi_error *error = random_fill(base + random, RANDOM_SIZE);
+    if (error)
+        return error;
     memcpy(base + platform, ARCH_NAME, sizeof ARCH_NAME);
     put_program_headers(module, (Elf64_Phdr *)(base + headers));
     uint64_t *words = (uint64_t *)(base + bottom);

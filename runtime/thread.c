@@ -4,12 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "error.h"
 #include "host_signals.h"
+#include "random.h"
 #include "sandbox.h"
 #include "signal_chain.h"
 #include "watchdog.h"
@@ -169,12 +169,10 @@ lfi_error *threads_set_up(void) {
 lfi_error *thread_take_random(uint64_t *words, size_t count) {
     struct thread *thread = this_thread;
     if (thread->random_left < count) {
-        ssize_t size;
-        while ((size = getrandom(thread->random, sizeof thread->random, 0)) < 0 && errno == EINTR)
-            ;
-        if (size < (ssize_t)(count * sizeof *words))
-            return error_from_errno(LFI_ERROR_HOST, "get random bytes");
-        thread->random_left = size / sizeof *words;
+        lfi_error *error = random_fill(thread->random, sizeof thread->random);
+        if (error)
+            return error;
+        thread->random_left = RANDOM_WORDS;
     }
     thread->random_left -= count;
     memcpy(words, thread->random + thread->random_left, count * sizeof *words);

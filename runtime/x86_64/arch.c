@@ -7,12 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/random.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
-#include "error.h"
+#include "random.h"
 #include "sandbox.h"
 
 static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
@@ -60,10 +59,10 @@ __attribute__((visibility("hidden"))) _Atomic uint64_t gs_secret;
 
 lfi_error *arch_set_up(void) {
     uint64_t secret, unset = 0;
-    if (getrandom(&secret, sizeof secret, 0) != sizeof secret)
-        return error_from_errno(LFI_ERROR_HOST, "get random bytes");
-    atomic_compare_exchange_strong(&gs_secret, &unset, secret | 1);
-    return NULL;
+    lfi_error *error = random_fill(&secret, sizeof secret);
+    if (!error)
+        atomic_compare_exchange_strong(&gs_secret, &unset, secret | 1);
+    return error;
 }
 
 int32_t arch_thread_block_offset(void) {
