@@ -3,7 +3,8 @@
 //
 //   engine    owns the address space that sandboxes live in
 //   module    a program or a library, verified once; its sandboxes share its pages
-//   sandbox   one instance of a module, with its own memory, descriptors and grants
+//   sandbox   one instance of a module, with its own memory, descriptors and grants. A program's
+//             includes the threads and processes that it starts.
 //   snapshot  a sandbox's state, from which others start
 //
 // Errors. A function that can fail returns NULL, or an error that the caller frees. A failed
@@ -14,7 +15,7 @@
 //
 // Threads. Any number of threads may use an engine, a module or a snapshot at once. Any thread may
 // use a sandbox, but while one does, others get LFI_ERROR_BUSY. Functions that return no error
-// cannot say so: do not race them. No function is safe in a signal handler.
+// cannot say so: do not race them. Only lfi_sandbox_signal is safe in a signal handler.
 //
 // Signals. Linking liblfi replaces sigaction(), sigaltstack(), pthread_sigmask() and their kin, so
 // that no handler ever runs on a guest's stack. The first engine takes SIGSEGV, SIGBUS, SIGILL,
@@ -119,11 +120,14 @@ void *lfi_sandbox_data(const lfi_sandbox *sandbox);
 // else the next, fails with LFI_ERROR_INTERRUPTED. Only a reset undoes it.
 void lfi_sandbox_interrupt(lfi_sandbox *sandbox);
 
+// Each holds for all of a sandbox's processes together.
 typedef enum {
-    LFI_LIMIT_MEMORY = 1,  // accessible bytes, with the program and its stack; default: all 4 GiB
+    LFI_LIMIT_MEMORY = 1,  // accessible bytes, with programs, stacks and pipes; default: 4 GiB
     LFI_LIMIT_NANOSECONDS, // wall-clock time of a run or outermost call; default: 0, for no limit
-    LFI_LIMIT_DESCRIPTORS, // open descriptors; default: 256
+    LFI_LIMIT_DESCRIPTORS, // in each process, and of the host's in all; default: 256
     LFI_LIMIT_MAPPINGS,    // separate ranges of memory; default: 1024
+    LFI_LIMIT_PROCESSES,   // with the first, and with those not yet waited for; default: 64
+    LFI_LIMIT_THREADS,     // with each process's first; default: 256
 } lfi_limit;
 
 lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t value);
@@ -154,15 +158,39 @@ typedef enum { LFI_READ_ONLY = 1, LFI_READ_WRITE } lfi_access;
 lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const char *guest_path,
                              lfi_access access);
 
-// Runs the program on this thread until it exits, and stores its exit status. `arguments` and
-// `environment` end with NULL, as for execve; NULL itself is an empty list.
+typedef enum { LFI_LISTEN = 1, LFI_CONNECT } lfi_network_access;
+
+// Lets the guest listen on, or connect to, exactly this address, by TCP or UDP. It is numeric, as
+// in "127.0.0.1:8080" or "[::1]:443".
+lfi_error *lfi_sandbox_allow(lfi_sandbox *sandbox, lfi_network_access access, const char *address);
+
+// Gives a program the terminal among its streams, if there is one, as a shell gives it to a job.
+// The program can change its modes, and the end of the run restores them. If the first process
+// stops after lfi_sandbox_signal has sent SIGTSTP, the host process stops too.
+lfi_error *lfi_sandbox_give_terminal(lfi_sandbox *sandbox);
+
+// Runs the program until its first process exits, and stores that one's exit status. Any other
+// processes end with it. `arguments` and `environment` end with NULL, as for execve; NULL itself is
+// an empty list. The program runs on this thread, and on more if it needs them, which the run ends.
 lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
                            const char *const *environment, int *status);
+
+typedef enum {
+    LFI_FIRST_PROCESS = 1,
+    LFI_FOREGROUND, // the process group that a terminal would signal: at first, every process
+} lfi_recipient;
+
+// From any thread or signal handler: sends a program a signal from 1 to 64, and does not wait. One
+// that is sent before the run arrives as it starts. A library gets none.
+void lfi_sandbox_signal(lfi_sandbox *sandbox, lfi_recipient recipient, int number);
 
 typedef enum {
     LFI_REFUSED_LOOKUP = 1, // the guest looked for a path outside every grant
     LFI_REFUSED_CREATION,   // it tried to create one
     LFI_REFUSED_CHANGE,     // it tried to change something in a read-only grant
+    LFI_REFUSED_PROGRAM,    // it tried to run an ELF file that is not a verified program
+    LFI_REFUSED_LISTEN,     // for these two, the path is an address, as lfi_sandbox_allow takes it
+    LFI_REFUSED_CONNECT,
 } lfi_refusal;
 
 // The last few guest paths that were refused, from index 0, the latest, until NULL. The C library's
@@ -301,8 +329,8 @@ lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size
 
 // Snapshots ---------------------------------------------------------------------------------------
 
-// Records the sandbox's memory, callbacks, limits, grants and working directory, but not its
-// streams or data. It starts a library first, if need be. The sandbox must not be stopped or in a
+// Records the sandbox's memory, callbacks, limits, grants, addresses and working directory, but not
+// its streams or data. It starts a library first, if need be. The sandbox must not be stopped or in a
 // call, or have a file open. A program must not have run. The stack's dead part is left out.
 lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result);
 void lfi_snapshot_free(lfi_snapshot *snapshot);
@@ -316,6 +344,33 @@ lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **resul
 lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox);
 
 // Debugging and profiling -------------------------------------------------------------------------
+
+typedef enum {
+    LFI_EVENT_CALL = 1, // a thread begins runtime call `number`
+    LFI_EVENT_RETURN,   // the call is over. Those that end a thread or a program have none.
+    LFI_EVENT_SIGNAL,   // a handler is about to run for signal `number`
+    LFI_EVENT_EXIT,     // the process has ended, and `result` is its status as wait gives it
+} lfi_event_kind;
+
+typedef struct {
+    lfi_event_kind kind;
+    int process;
+    int thread;
+    uint64_t number;
+    const char *name; // of the call, or NULL if the runtime does not serve it
+    uint64_t arguments[6];
+    int64_t result; // of the call, or a negated errno. -512 means that it will begin again.
+} lfi_event;
+
+// It runs on any of the run's threads, and on several at once. It must use no other function of
+// liblfi than lfi_event_read, and no long double.
+typedef void lfi_tracer(const lfi_event *event, void *data);
+
+// Tells `tracer` what a program does, from the start of its run. NULL turns that off.
+lfi_error *lfi_sandbox_trace(lfi_sandbox *sandbox, lfi_tracer *tracer, void *data);
+
+// For a tracer: copies the memory of the event's process. Returns whether all was readable.
+int lfi_event_read(const lfi_event *event, void *destination, lfi_ptr source, size_t size);
 
 // Gives the next sandbox of a module the slot at address zero, where a guest's pointers are real
 // addresses. A stray pointer of the host's could now land in it: use this only to debug or profile.
