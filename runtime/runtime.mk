@@ -14,7 +14,7 @@ LFI_RUN_SOURCES := $(wildcard runtime/lfi-run/*.c)
 liblfi_cflags = $(RUNTIME_CFLAGS) -iquote runtime -iquote runtime/$(call arch_directory,$(1)) \
 	-iquote runtime/include -iquote verifier/include
 liblfi_sources = $(wildcard $(addprefix runtime/,*.c calls/*.c files/*.c library/*.c memory/*.c \
-	$(call arch_directory,$(1))/*.[cS]))
+	network/*.c process/*.c $(call arch_directory,$(1))/*.[cS]))
 runtime_objects = $(patsubst runtime/%,$(BUILD)/runtime/$(1)/%.o,$(2))
 
 # $(call archive_liblfi,OBJECT) is the recipe for liblfi.a. All goes into that one object, whose other

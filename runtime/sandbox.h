@@ -4,14 +4,16 @@
 #include <signal.h>
 #include <stdatomic.h>
 
-#include "arch.h"
+#include "budget.h"
 #include "clock.h"
-#include "files/descriptors.h"
-#include "files/namespace.h"
 #include "files/refusals.h"
+#include "files/terminal.h"
 #include "library_abi.h"
-#include "memory/address_space.h"
 #include "module.h"
+#include "network/addresses.h"
+#include "process/lock.h"
+#include "process/mailbox.h"
+#include "process/process.h"
 
 enum { STREAM_COUNT = 3 };
 
@@ -19,7 +21,7 @@ enum ending_kind {
     STILL_RUNNING,
     ENDED_BY_EXIT,
     ENDED_BY_FAULT,
-    ENDED_BY_SIGNAL, // one that the guest raised, or that a write of its did
+    ENDED_BY_SIGNAL, // any other than a fault
     ENDED_BY_TIMEOUT,
     ENDED_BY_INTERRUPT,
     ENDED_BY_HOST_FAILURE,
@@ -41,40 +43,31 @@ struct ending {
     lfi_error *host_error;
 };
 
-// Sets of guest signals, in which signal n is bit n - 1.
-struct guest_signals {
-    uint64_t ignored;
-    uint64_t blocked;
-    uint64_t pending;
-};
-
-struct processor_clock {
-    int64_t total; // in nanoseconds
-    pid_t thread;  // which read it last
-    int64_t thread_time;
-};
-
 struct limits {
     uint64_t memory;
     uint64_t nanoseconds;
-    int descriptors;
-    size_t mappings;
+    uint64_t descriptors;
+    uint64_t mappings;
+    uint64_t processes;
+    uint64_t threads;
 };
 
 // What a sandbox starts from. A module's sandboxes have one too, with nothing started.
 struct origin {
     struct limits limits;
     struct namespace files;
-    struct guest_signals signals;
+    struct allowed_addresses addresses;
+    uint64_t ignored_signals, blocked_signals, pending_signals;
     struct host_functions functions; // none if the module's serve
     uint64_t thread_pointer;
     uint32_t call_stack;
     bool is_started;
 };
 
-// Only the thread that holds the claim may touch this, but for the atomics: see claim.h.
+// Only the thread that holds the claim may touch this, but for the atomics: see claim.h. While that
+// thread runs a program, so may the run's other workers, under `lock`.
 struct lfi_sandbox {
-    struct cpu cpu;
+    struct task task;                // the first
     struct host_functions functions; // its own, its snapshot's or its module's
     struct ending ending;
     struct thread *_Atomic bias;
@@ -83,7 +76,6 @@ struct lfi_sandbox {
     struct thread *last_locker;
     uint32_t locks_in_a_row;
 
-    uint8_t *base; // NULL for slot zero
     lfi_module *module;
     lfi_snapshot *snapshot; // or NULL. If it has one, that keeps the module alive.
     void *data;
@@ -95,13 +87,19 @@ struct lfi_sandbox {
     bool owns_functions;
     bool is_freed; // as soon as its claim is dropped
 
-    struct address_space memory;
-    struct descriptor_table descriptors;
+    struct address_space memory; // the first process's, until it executes another program
+    struct process process;      // the first
+    struct system *system;       // while a program runs
+    struct lock lock;
+    struct budget budget;
+    size_t queued_signals;
     struct stream_buffer buffers[STREAM_COUNT];
-    struct namespace files;
-    struct guest_signals signals;
-    struct processor_clock processor_clock;
+    struct terminal terminal;
+    struct allowed_addresses addresses;
     struct refusals refusals;
+    struct mailbox mailbox;
+    lfi_tracer *tracer;
+    void *tracer_data;
 };
 
 static inline bool sandbox_is_ending(const lfi_sandbox *sandbox) {

@@ -3,5 +3,6 @@
 #define LFI_ARM64_ARCH_CALLS_H
 
 #define ARCH_CALLS(CALL)
+#define ARCH_PROGRAM_CALLS(CALL)
 
 #endif

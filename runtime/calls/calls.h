@@ -1,7 +1,8 @@
 // Runtime calls have the numbers, arguments and structures of the host's Linux system calls.
 //
 // A handler returns its result or a negated errno. It copies what it needs from the guest once, and
-// checks the copy. It must run no x87 instruction, so no long double: see transition.S.
+// checks the copy. It holds the sandbox's lock (process/lock.h), and never blocks while it does
+// (process/waiting.h). It must run no x87 instruction, so no long double: see transition.S.
 #ifndef LFI_CALLS_H
 #define LFI_CALLS_H
 
@@ -11,7 +12,7 @@
 #include "guest_memory.h"
 #include "sandbox.h"
 
-enum { CALL_ARGUMENTS = 6, GUEST_PID = 1, CLOCK_TICKS_PER_SECOND = 100 };
+enum { CALL_ARGUMENTS = 6, CLOCK_TICKS_PER_SECOND = 100 };
 
 // One register, read as the type that Linux gives that argument.
 typedef union {
@@ -22,29 +23,32 @@ typedef union {
 } call_argument;
 
 #define DEFINE_CALL(name)                                                                          \
-    long call_##name(__attribute__((unused)) lfi_sandbox *sandbox,                                 \
+    long call_##name(__attribute__((unused)) struct task *task,                                    \
                      __attribute__((unused)) const call_argument *arg)
 #define DECLARE_CALL(name) DEFINE_CALL(name);
 RUNTIME_CALLS(DECLARE_CALL)
+PROGRAM_CALLS(DECLARE_CALL)
 
-long calls_serve(lfi_sandbox *sandbox, uint64_t number, const call_argument *arguments);
+// Serves the call as another.
+// NOLINTNEXTLINE(bugprone-macro-parentheses)
+#define FORWARD(name, ...) call_##name(task, (const call_argument[CALL_ARGUMENTS]){__VA_ARGS__})
 
 // The result of a C library call, as the kernel would give it.
 static inline long host_result(long result) {
     return result < 0 ? -errno : result;
 }
 
+// Sets task->call.deadline, unless an earlier try did, from the guest's timespec at `time`. That is
+// an interval, or with `is_absolute` a time on `clock`. Returns 0 or a negated errno.
+int call_read_deadline(struct task *task, lfi_ptr time, clockid_t clock, bool is_absolute);
+
+static inline bool call_has_timed_out(const struct task *task) {
+    return task->call.deadline && !time_until(task->call.deadline);
+}
+
 // Around a write or a truncation: a signal that it raises goes to the guest, and not to the host.
-void begin_write(const lfi_sandbox *sandbox, sigset_t *mask);
-void end_write(lfi_sandbox *sandbox, const sigset_t *mask, bool fell_short);
-long resize_file(lfi_sandbox *sandbox, int host, off_t size);
-
-// `arg` is as for poll or select. A NULL `timeout` waits for ever.
-long poll_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout);
-long select_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout);
-
-// From now on the guest's processor time follows this thread's.
-void start_processor_clock(lfi_sandbox *sandbox);
-long sleep_until(const lfi_sandbox *sandbox, clockid_t clock, struct timespec deadline);
+void begin_write(const struct task *task, sigset_t *mask);
+void end_write(struct task *task, const sigset_t *mask, bool fell_short);
+long resize_file(struct task *task, int host, off_t size);
 
 #endif

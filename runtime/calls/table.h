@@ -5,6 +5,8 @@
 
 #include "arch_calls.h"
 
+#define SYS_lfi_yield 0x8000
+
 // clang-format off
 #define RUNTIME_CALLS(CALL)                                                                        \
     /* io.c: moving bytes through a descriptor */                                                  \
@@ -26,17 +28,41 @@
     CALL(mkdirat) CALL(unlinkat) CALL(renameat) CALL(renameat2) CALL(linkat) CALL(symlinkat)       \
     CALL(getcwd) CALL(chdir) CALL(fchdir) CALL(umask)                                              \
     /* memory.c */                                                                                 \
-    CALL(mmap) CALL(munmap) CALL(mprotect) CALL(madvise)                                           \
+    CALL(mmap) CALL(munmap) CALL(mprotect) CALL(madvise) CALL(mremap) CALL(msync)                  \
+    /* futex.c */                                                                                  \
+    CALL(futex) CALL(set_tid_address) CALL(set_robust_list) CALL(get_robust_list)                  \
     /* time.c */                                                                                   \
     CALL(clock_gettime) CALL(clock_getres) CALL(gettimeofday)                                      \
     CALL(nanosleep) CALL(clock_nanosleep) CALL(getrusage) CALL(times)                              \
-    /* signals.c: enough for abort, and to ignore SIGPIPE */                                       \
-    CALL(rt_sigaction) CALL(rt_sigprocmask) CALL(kill) CALL(tkill) CALL(tgkill)                    \
-    /* process.c */                                                                                \
-    CALL(exit) CALL(exit_group) CALL(getpid) CALL(getppid) CALL(gettid) CALL(set_tid_address)      \
-    CALL(getuid) CALL(geteuid) CALL(getgid) CALL(getegid) CALL(uname) CALL(prlimit64)              \
-    CALL(sched_yield) CALL(sched_getaffinity) CALL(getrandom) CALL(sysinfo)                        \
+    /* signals.c */                                                                                \
+    CALL(rt_sigaction) CALL(rt_sigprocmask) CALL(rt_sigpending)                                    \
+    CALL(rt_sigsuspend) CALL(rt_sigtimedwait)                                                      \
+    /* kill.c */                                                                                   \
+    CALL(kill) CALL(tkill) CALL(tgkill) CALL(rt_sigqueueinfo) CALL(rt_tgsigqueueinfo)              \
+    /* exit.c */                                                                                   \
+    CALL(exit) CALL(exit_group)                                                                    \
+    /* identity.c */                                                                               \
+    CALL(getpid) CALL(getppid) CALL(gettid) CALL(getpgid) CALL(setpgid) CALL(getsid) CALL(setsid)  \
+    CALL(getuid) CALL(geteuid) CALL(getgid) CALL(getegid) CALL(getresuid) CALL(getresgid)          \
+    CALL(setuid) CALL(setgid) CALL(setresuid) CALL(setresgid) CALL(setreuid) CALL(setregid)        \
+    CALL(getgroups) CALL(prctl)                                                                    \
+    /* system.c */                                                                                 \
+    CALL(uname) CALL(prlimit64) CALL(sysinfo) CALL(getrandom) CALL(getpriority)                    \
+    CALL(sched_yield) CALL(sched_getaffinity)                                                      \
     ARCH_CALLS(CALL)
+
+// In a library, which has one thread and no handlers, these fail with ENOSYS too.
+#define PROGRAM_CALLS(CALL)                                                                        \
+    /* clone.c, execve.c and exit.c */                                                             \
+    CALL(clone) CALL(execve) CALL(execveat) CALL(wait4) CALL(waitid)                               \
+    /* signals.c */                                                                                \
+    CALL(rt_sigreturn) CALL(sigaltstack)                                                           \
+    /* timers.c */                                                                                 \
+    CALL(setitimer) CALL(getitimer) CALL(timer_create) CALL(timer_delete)                          \
+    CALL(timer_settime) CALL(timer_gettime) CALL(timer_getoverrun)                                 \
+    /* system.c */                                                                                 \
+    CALL(lfi_yield)                                                                                \
+    ARCH_PROGRAM_CALLS(CALL)
 // clang-format on
 
 #endif

@@ -1,24 +1,54 @@
-// A sandbox's descriptor table. Guest numbers have nothing to do with the host's.
+// Open files, and a process's table of them. Guest numbers have nothing to do with the host's.
 #ifndef LFI_DESCRIPTORS_H
 #define LFI_DESCRIPTORS_H
 
 #include "files/namespace.h"
 #include "files/stream_buffer.h"
+#include "process/waiting.h"
 
 enum file_kind {
     FILE_STREAM,  // lent by the host. It has no path, so nothing can be reached through it
     FILE_BUFFER,  // a standard stream in the host's memory, with no host descriptor
-    FILE_GRANTED, // opened in a grant, or an end of the guest's own pipe
+    FILE_GRANTED, // opened in a grant
     FILE_VIRTUAL, // a virtual directory, with no host descriptor
+    FILE_OTHER,   // a pipe, a socket and so on: its `type` says
 };
 
-// What duplicates of one descriptor share.
+enum direction { READING, WRITING };
+
+struct guest_iovec {
+    lfi_ptr base;
+    uint64_t size;
+};
+
+struct open_file;
+
+// What a FILE_OTHER does. Where one of these is NULL, its host descriptor serves, if it has one.
+struct file_type {
+    long (*transfer)(struct task *, struct open_file *, enum direction,
+                     const struct guest_iovec *ranges, int count);
+    // The poll events that hold now. When they may have changed, the file's `changes` wakes.
+    int (*poll)(const struct open_file *);
+    long (*ioctl)(struct task *, struct open_file *, unsigned request, lfi_ptr argument);
+    // For the commands that not all files have.
+    long (*fcntl)(struct task *, struct open_file *, int command, uint64_t argument);
+    void (*status)(const struct open_file *, struct stat *); // given zeros
+    void (*release)(struct open_file *);                     // as the last reference goes
+};
+
+// What duplicates of one descriptor share, in all processes.
 struct open_file {
     size_t references;
+    lfi_sandbox *sandbox;
     enum file_kind kind;
-    int host;                     // or -1
+    int host;        // or -1
+    int access_mode; // O_RDONLY, O_WRONLY or O_RDWR; unknown for a stream
+    bool is_nonblocking;
+    const struct file_type *type;
+    void *object; // the type's
+    // It wakes once more as the file goes, with `references` at 0. Every waiter must then leave.
+    struct wait_queue changes;
     struct stream_buffer *buffer; // the sandbox's, which outlasts this
-    int access_mode;              // O_RDONLY, O_WRONLY or O_RDWR; unknown for a stream
     bool is_writable;  // lies in a writable grant, so its size, mode and times may change
     bool holds_locks;  // has taken record locks for the guest
     struct file_id id; // of a granted file
@@ -29,6 +59,12 @@ struct open_file {
 static inline bool is_stream(const struct open_file *file) {
     return file->kind == FILE_STREAM || file->kind == FILE_BUFFER;
 }
+
+// Makes a file with one reference. Unless it is a stream it takes over `host`, even if it fails,
+// and counts it in the sandbox's budget. Returns 0, -ENOMEM or -ENFILE.
+int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct open_file **result);
+// Returns 0, or the error of closing its host descriptor. It keeps the lock.
+int open_file_release(struct open_file *file);
 
 struct descriptor {
     struct open_file *file; // NULL when closed
@@ -41,21 +77,24 @@ struct descriptor_table {
     int limit;
 };
 
-// Copies `directory`, if given. Returns NULL when out of memory.
-struct open_file *open_file_new(enum file_kind kind, int host, const char *directory);
+// NULL if `number` is not open. A call that may let go of the lock, or wait, uses call_file.
+static inline struct open_file *descriptors_get(const struct descriptor_table *table, int number) {
+    return number >= 0 && number < table->capacity ? table->entries[number].file : NULL;
+}
 
-void descriptors_close_all(struct descriptor_table *table);
+// Gives `file` the lowest free number from `lowest`, and a reference. Returns that number, or a
+// negated errno.
+int descriptors_add(struct descriptor_table *table, int lowest, struct open_file *file,
+                    bool close_on_exec);
+// The same at `number`, closing what had it.
+int descriptors_put(struct descriptor_table *table, int number, struct open_file *file,
+                    bool close_on_exec);
 
-// NULL if `number` is not open.
-struct open_file *descriptors_get(const struct descriptor_table *table, int number);
-
-// Each makes room for the number, or returns a negated errno.
-int descriptors_make_room(struct descriptor_table *table, int number);
-int descriptors_find_free(struct descriptor_table *table, int lowest);
-
-// Adds a reference to `file`, and closes what had that number.
-void descriptors_install(struct descriptor_table *table, int number, struct open_file *file,
-                         bool close_on_exec);
+// These all keep the lock.
 int descriptors_close(struct descriptor_table *table, int number);
+void descriptors_close_on_exec(struct descriptor_table *table);
+void descriptors_close_all(struct descriptor_table *table);
+// For fork, into a table of zeros. Fails only for want of memory.
+bool descriptors_copy(struct descriptor_table *copy, const struct descriptor_table *source);
 
 #endif

@@ -5,15 +5,16 @@
 #ifndef LFI_ADDRESS_SPACE_H
 #define LFI_ADDRESS_SPACE_H
 
+#include "budget.h"
 #include "memory/image.h"
 #include "memory/written_pages.h"
 
 struct address_space {
-    uint8_t *base;
+    uint8_t *base; // NULL for slot zero
+    lfi_module *module;
     const struct memory_image *origin;
     struct regions regions;
-    size_t max_count; // of regions
-    uint64_t max_charged;
+    struct budget *budget;
     struct page_range changed;     // holds each page whose state may not be the origin's
     struct written_pages *written; // NULL until the slot is much reused: see reset.c
     const _Atomic uint8_t *ending; // not zero once the guest will run no more

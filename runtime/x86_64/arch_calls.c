@@ -1,11 +1,8 @@
 #include <asm/prctl.h>
 #include <fcntl.h>
-#include <sys/time.h>
+#include <sched.h>
 
 #include "calls/calls.h"
-
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
-#define FORWARD(name, ...) call_##name(sandbox, (const call_argument[CALL_ARGUMENTS]){__VA_ARGS__})
 
 static const call_argument here = {.integer = AT_FDCWD};
 
@@ -15,7 +12,7 @@ DEFINE_CALL(arch_prctl) {
         thread_block.thread_pointer = arg[1].word;
         return 0;
     case ARCH_GET_FS:
-        return guest_write(sandbox, arg[1].pointer, &thread_block.thread_pointer, sizeof(uint64_t));
+        return guest_write(task, arg[1].pointer, &thread_block.thread_pointer, sizeof(uint64_t));
     default:
         return -EINVAL;
     }
@@ -40,7 +37,15 @@ DEFINE_CALL(creat) {
 DEFINE_CALL(dup2) {
     if (arg[0].integer != arg[1].integer)
         return FORWARD(dup3, arg[0], arg[1]);
-    return descriptors_get(&sandbox->descriptors, arg[0].integer) ? arg[0].integer : -EBADF;
+    return descriptors_get(&task->process->descriptors, arg[0].integer) ? arg[0].integer : -EBADF;
+}
+
+DEFINE_CALL(fork) {
+    return FORWARD(clone, {SIGCHLD});
+}
+
+DEFINE_CALL(getpgrp) {
+    return FORWARD(getpgid, {0});
 }
 
 DEFINE_CALL(lchown) {
@@ -64,17 +69,12 @@ DEFINE_CALL(open) {
 }
 
 DEFINE_CALL(pause) {
-    return sleep_until(sandbox, CLOCK_MONOTONIC, (struct timespec){.tv_sec = INT64_MAX});
+    task->call.never_restarts = true;
+    return task_wait(task, NULL);
 }
 
 DEFINE_CALL(pipe) {
     return FORWARD(pipe2, arg[0]);
-}
-
-DEFINE_CALL(poll) {
-    long milliseconds = arg[2].integer;
-    struct timespec timeout = {milliseconds / 1000, milliseconds % 1000 * 1000000};
-    return poll_descriptors(sandbox, arg, milliseconds < 0 ? NULL : &timeout);
 }
 
 DEFINE_CALL(readlink) {
@@ -89,17 +89,6 @@ DEFINE_CALL(rmdir) {
     return FORWARD(unlinkat, here, arg[0], {AT_REMOVEDIR});
 }
 
-DEFINE_CALL(select) {
-    struct timeval given;
-    if (!arg[4].word)
-        return select_descriptors(sandbox, arg, NULL);
-    if (guest_read(sandbox, &given, arg[4].pointer, sizeof given) != 0)
-        return -EFAULT;
-    if (given.tv_usec < 0 || given.tv_usec >= 1000000) // the C library carries into the seconds
-        return -EINVAL;
-    return select_descriptors(sandbox, arg, &(struct timespec){given.tv_sec, given.tv_usec * 1000});
-}
-
 DEFINE_CALL(stat) {
     return FORWARD(newfstatat, here, arg[0], arg[1]);
 }
@@ -110,4 +99,8 @@ DEFINE_CALL(symlink) {
 
 DEFINE_CALL(unlink) {
     return FORWARD(unlinkat, here, arg[0]);
+}
+
+DEFINE_CALL(vfork) {
+    return FORWARD(clone, {CLONE_VM | CLONE_VFORK | SIGCHLD});
 }

@@ -10,6 +10,7 @@
     CALL(chown)                                                                                    \
     CALL(creat)                                                                                    \
     CALL(dup2)                                                                                     \
+    CALL(getpgrp)                                                                                  \
     CALL(lchown)                                                                                   \
     CALL(link)                                                                                     \
     CALL(lstat)                                                                                    \
@@ -25,5 +26,7 @@
     CALL(stat)                                                                                     \
     CALL(symlink)                                                                                  \
     CALL(unlink)
+
+#define ARCH_PROGRAM_CALLS(CALL) CALL(alarm) CALL(fork) CALL(vfork)
 
 #endif
