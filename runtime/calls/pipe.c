@@ -1,46 +1,91 @@
-// A pipe is the host's. Its ends are served like a FIFO that was opened in a read-only grant.
+// A pipe is a channel, with one open file at each end.
 #include <fcntl.h>
-#include <unistd.h>
+#include <poll.h>
+#include <sys/auxv.h>
+#include <sys/ioctl.h>
 
 #include "calls/calls.h"
+#include "files/anonymous.h"
+#include "files/channel.h"
 
-enum { READING_END, WRITING_END, END_COUNT };
-
-// Returns the guest's descriptor or a negated errno. It takes over `host` either way.
-static int install_end(struct descriptor_table *table, int host, int flags) {
-    struct stat status;
-    int number = fstat(host, &status) == 0 ? descriptors_find_free(table, 0) : -errno;
-    struct open_file *file = number < 0 ? NULL : open_file_new(FILE_GRANTED, host, NULL);
-    if (!file) {
-        close(host);
-        return number < 0 ? number : -ENOMEM;
-    }
-    file->access_mode = flags & O_ACCMODE;
-    file->id = file_id_of(&status);
-    descriptors_install(table, number, file, flags & O_CLOEXEC);
-    return number;
+static long pipe_transfer(struct task *task, struct open_file *file, enum direction direction,
+                          const struct guest_iovec *ranges, int count) {
+    if (direction == READING)
+        return channel_read(task, file->object, ranges, count, 0);
+    return channel_write(task, file->object, ranges, count, 0);
 }
 
+static int pipe_poll(const struct open_file *file) {
+    const struct channel *channel = file->object;
+    if (file->access_mode == O_RDONLY)
+        return (channel_has_data(channel) ? POLLIN | POLLRDNORM : 0) |
+               (channel_is_shut(channel) ? POLLHUP : 0);
+    return (channel_has_room(channel) ? POLLOUT | POLLWRNORM : 0) |
+           (channel_is_shut(channel) ? POLLERR : 0);
+}
+
+static long pipe_ioctl(struct task *task, struct open_file *file, unsigned request,
+                       lfi_ptr argument) {
+    uint32_t available = channel_available(file->object);
+    return request == FIONREAD ? guest_write(task, argument, &available, sizeof available)
+                               : -ENOTTY;
+}
+
+static long resize(struct channel *channel, uint32_t wanted) {
+    if (wanted > MAX_CHANNEL_LIMIT)
+        return wanted > UINT32_C(1) << 31 ? -EINVAL : -EPERM;
+    uint32_t limit = getauxval(AT_PAGESZ);
+    while (limit < wanted)
+        limit *= 2;
+    if (limit < channel->size)
+        return -EBUSY;
+    channel_set_limit(channel, limit);
+    return limit;
+}
+
+static long pipe_fcntl(struct task *task, struct open_file *file, int command, uint64_t argument) {
+    (void)task;
+    struct channel *channel = file->object;
+    if (command == F_GETPIPE_SZ)
+        return channel->limit;
+    return command == F_SETPIPE_SZ ? resize(channel, argument) : -EINVAL;
+}
+
+static void pipe_status(const struct open_file *file, struct stat *status) {
+    anonymous_file_status(file, S_IFIFO, status);
+}
+
+static void pipe_release(struct open_file *file) {
+    if (file->object)
+        channel_close(file->object, file->access_mode == O_RDONLY ? READING : WRITING);
+}
+
+static const struct file_type pipe_type = {
+    .transfer = pipe_transfer,
+    .poll = pipe_poll,
+    .ioctl = pipe_ioctl,
+    .fcntl = pipe_fcntl,
+    .status = pipe_status,
+    .release = pipe_release,
+};
+
 DEFINE_CALL(pipe2) {
-    struct descriptor_table *table = &sandbox->descriptors;
-    int flags = arg[1].integer, host[END_COUNT];
+    int flags = arg[1].integer;
     if (flags & ~(O_CLOEXEC | O_NONBLOCK))
         return -EINVAL;
-    if (pipe2(host, flags | O_CLOEXEC) != 0)
-        return -errno;
-    // The least size. Linux counts pipes' pages against an allowance that the host shares.
-    int error = fcntl(host[READING_END], F_SETPIPE_SZ, 1) < 0 ? -errno : 0;
-
-    int ends[END_COUNT];
-    for (int end = 0; end < END_COUNT; end++) {
-        ends[end] =
-            install_end(table, host[end], flags | (end == READING_END ? O_RDONLY : O_WRONLY));
-        if (!error && ends[end] < 0)
-            error = ends[end];
+    struct open_file *ends[2];
+    int error = anonymous_file_new(task, &pipe_type, -1, flags | O_RDONLY, &ends[READING]);
+    if (error)
+        return error;
+    error = anonymous_file_new(task, &pipe_type, -1, flags | O_WRONLY, &ends[WRITING]);
+    if (!error) {
+        ends[WRITING]->id = ends[READING]->id;
+        ends[READING]->object = ends[WRITING]->object =
+            channel_new(ends[READING], ends[WRITING], false);
+        if (ends[READING]->object)
+            return anonymous_pair_install(task, ends, flags, arg[0].pointer);
+        open_file_release(ends[WRITING]);
     }
-    if (!error)
-        error = guest_write(sandbox, arg[0].pointer, ends, sizeof ends);
-    for (int end = 0; error && end < END_COUNT; end++)
-        descriptors_close(table, ends[end]);
-    return error;
+    open_file_release(ends[READING]);
+    return error ? error : -ENOMEM;
 }

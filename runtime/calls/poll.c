@@ -1,63 +1,83 @@
-// Waiting for descriptors. Both poll and select are the host's ppoll, on translated numbers.
-#include <fcntl.h>
-#include <limits.h>
-#include <poll.h>
+// Poll and select. The first try copies the guest's set, and holds the files in it to the end.
+#include "calls/poll.h"
+
 #include <sys/select.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
-#include "calls/calls.h"
+#include "files/readiness.h"
 
-enum { MAX_WATCHED = FD_SETSIZE, NEVER_OPEN = INT_MAX, SET_COUNT = 3, BITS_PER_WORD = 64 };
-enum { ALWAYS_READABLE = -2, ALWAYS_WRITABLE = -3 }; // Linux skips negative numbers
+enum { SET_COUNT = 3, BITS_PER_WORD = 64, MICROSECONDS_PER_SECOND = 1000000 };
 
-// Linux answers POLLNVAL for a number that is not open. A buffer is always ready.
-static int host_number(const lfi_sandbox *sandbox, int number) {
-    const struct open_file *file = descriptors_get(&sandbox->descriptors, number);
-    if (file && file->kind == FILE_BUFFER)
-        return file->access_mode == O_RDONLY ? ALWAYS_READABLE : ALWAYS_WRITABLE;
-    if (file && file->kind != FILE_VIRTUAL)
-        return file->host;
-    return number < 0 ? -1 : NEVER_OPEN;
+static void use_interval(struct task *task, int64_t nanoseconds) {
+    if (!task->call.deadline)
+        task->call.deadline = nanoseconds_on(CLOCK_MONOTONIC) + nanoseconds;
 }
 
-static short events_of_buffer(const struct pollfd *entry) {
-    if (entry->fd == ALWAYS_READABLE)
-        return (short)(entry->events & (POLLIN | POLLRDNORM));
-    return (short)(entry->fd == ALWAYS_WRITABLE ? entry->events & (POLLOUT | POLLWRNORM) : 0);
+void call_use_milliseconds(struct task *task, int milliseconds) {
+    if (milliseconds >= 0)
+        use_interval(task, (int64_t)milliseconds * MILLISECOND);
 }
 
-// The system call, unlike the C library's, counts `timeout` down. So no interruption prolongs it.
-static long wait_on_host(const lfi_sandbox *sandbox, struct pollfd *entries, size_t count,
-                         struct timespec *timeout) {
-    struct timespec no_time = {0};
-    long ready_buffers = 0, result;
-    for (size_t i = 0; i < count; i++)
-        ready_buffers += events_of_buffer(&entries[i]) != 0;
-    do
-        result = host_result(
-            syscall(SYS_ppoll, entries, count, ready_buffers ? &no_time : timeout, NULL, 0));
-    while (result == -EINTR && !sandbox_is_ending(sandbox));
-    for (size_t i = 0; i < count; i++)
-        entries[i].revents = (short)(entries[i].revents | events_of_buffer(&entries[i]));
-    return result < 0 ? result : result + ready_buffers;
+int call_use_timespec(struct task *task, lfi_ptr time) {
+    return time.bits ? call_read_deadline(task, time, CLOCK_MONOTONIC, false) : 0;
 }
 
-long poll_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout) {
-    struct pollfd entries[MAX_WATCHED], on_host[MAX_WATCHED];
-    size_t count = (uint32_t)arg[1].word;
-    if (count > MAX_WATCHED)
+int call_use_signal_mask(struct task *task, lfi_ptr mask, uint64_t size) {
+    uint64_t blocked;
+    task->call.never_restarts = true;
+    if (!mask.bits || task->signals.has_call_mask)
+        return 0;
+    if (size != sizeof blocked)
         return -EINVAL;
-    if (guest_read(sandbox, entries, arg[0].pointer, count * sizeof *entries) != 0)
+    if (guest_read(task, &blocked, mask, sizeof blocked) != 0)
         return -EFAULT;
-    for (size_t i = 0; i < count; i++)
-        on_host[i] = (struct pollfd){host_number(sandbox, entries[i].fd), entries[i].events, 0};
-    long ready = wait_on_host(sandbox, on_host, count, timeout);
-    if (ready < 0)
+    signals_use_call_mask(task, blocked);
+    return 0;
+}
+
+// As on Linux, a timeout that cannot be written back is no error.
+static long with_time_left(struct task *task, lfi_ptr time, long result) {
+    if (time.bits && result != CALL_WAITS) {
+        struct timespec left = to_timespec(time_until(task->call.deadline));
+        guest_write(task, time, &left, sizeof left);
+    }
+    return result;
+}
+
+static lfi_ptr element(lfi_ptr array, size_t index, size_t size) {
+    return (lfi_ptr){array.bits + index * size};
+}
+
+static int read_poll_set(struct task *task, lfi_ptr array, uint32_t count) {
+    if (count > (uint32_t)task->process->descriptors.limit)
+        return -EINVAL;
+    int error = watch_set_begin(task, (int)count);
+    for (int i = 0; !error && i < (int)count; i++) {
+        struct pollfd entry;
+        if (guest_read(task, &entry, element(array, i, sizeof entry), sizeof entry) != 0)
+            return -EFAULT;
+        int asked = (uint16_t)entry.events;
+        if (entry.fd >= 0)
+            error = watch_set_add(task, entry.fd, i, asked, asked | POLLHUP | POLLERR);
+    }
+    return error;
+}
+
+static long poll_files(struct task *task, const call_argument *arg) {
+    long ready = task->call.state ? 0 : read_poll_set(task, arg[0].pointer, arg[1].word);
+    if (ready == 0)
+        ready = watch_set_wait(task);
+    if (ready < 0 && ready != -EINTR)
         return ready;
-    for (size_t i = 0; i < count; i++)
-        entries[i].revents = on_host[i].revents;
-    return guest_write(sandbox, arg[0].pointer, entries, count * sizeof *entries) ? -EFAULT : ready;
+    const struct watch_set *set = task->call.state;
+    lfi_ptr results = {arg[0].word + offsetof(struct pollfd, revents)};
+    for (int i = 0, next = 0; i < set->extent; i++) {
+        bool is_watched = next < set->count && set->watches[next].label == i;
+        uint16_t found = is_watched ? set->watches[next++].found : 0;
+        if (guest_write(task, element(results, i, sizeof(struct pollfd)), &found, sizeof found))
+            return -EFAULT;
+    }
+    return ready;
 }
 
 // The read, write and exception sets of select: what each asks for, and what else satisfies it.
@@ -65,65 +85,126 @@ static const struct {
     int event, also;
 } meanings[SET_COUNT] = {{POLLIN, POLLHUP | POLLERR}, {POLLOUT, POLLERR}, {POLLPRI, 0}};
 
-// Returns how many bits it set.
-static long mark_ready(struct pollfd *entries, int count, fd_set sets[SET_COUNT]) {
-    long ready = 0;
-    for (int number = 0; number < count; number++) {
-        struct pollfd *entry = &entries[number];
-        if (entry->revents & POLLNVAL)
+// For the bits of `words`, one of each set, which stand for the numbers from `first` to `end`.
+static int watch_bits(struct task *task, const uint64_t words[SET_COUNT], int first, int end) {
+    int error = 0;
+    for (uint64_t any = words[0] | words[1] | words[2]; any && !error; any &= any - 1) {
+        int bit = __builtin_ctzll(any), number = first + bit, asked = 0, wanted = 0;
+        if (number >= end)
+            break;
+        if (!descriptors_get(&task->process->descriptors, number))
             return -EBADF;
         for (int set = 0; set < SET_COUNT; set++) {
-            if ((entry->events & meanings[set].event) &&
-                (entry->revents & (meanings[set].event | meanings[set].also))) {
-                FD_SET(number, &sets[set]);
-                ready++;
+            if (words[set] >> bit & 1) {
+                asked |= meanings[set].event;
+                wanted |= meanings[set].event | meanings[set].also;
             }
         }
-        if (entry->revents) // a hang-up that nobody asked about must not wake the next wait
-            entry->fd = -1;
+        error = watch_set_add(task, number, number, asked, wanted);
     }
-    return ready;
+    return error;
 }
 
-long select_descriptors(lfi_sandbox *sandbox, const call_argument *arg, struct timespec *timeout) {
-    int count = arg[0].integer;
-    if (count < 0 || count > MAX_WATCHED)
+static int read_select_sets(struct task *task, const call_argument *sets, int count) {
+    if (count < 0)
         return -EINVAL;
-    size_t size = align_up(count, BITS_PER_WORD) / CHAR_BIT;
-    fd_set wanted[SET_COUNT] = {0}, found[SET_COUNT] = {0};
-    for (int set = 0; set < SET_COUNT; set++)
-        if (arg[1 + set].word && guest_read(sandbox, &wanted[set], arg[1 + set].pointer, size) != 0)
-            return -EFAULT;
+    // Programs pass the descriptor limit with a plain fd_set, and Linux stops at its table's end.
+    const struct descriptor_table *table = &task->process->descriptors;
+    int end = (int)earlier(count, (int64_t)table->capacity + FD_SETSIZE);
+    while (end > FD_SETSIZE && !descriptors_get(table, end - 1))
+        end--;
 
-    struct pollfd entries[MAX_WATCHED];
-    for (int number = 0; number < count; number++) {
-        int events = 0;
-        for (int set = 0; set < SET_COUNT; set++)
-            events |= FD_ISSET(number, &wanted[set]) ? meanings[set].event : 0;
-        entries[number] =
-            (struct pollfd){events ? host_number(sandbox, number) : -1, (short)events, 0};
+    int error = watch_set_begin(task, end);
+    for (int first = 0; !error && first < end; first += BITS_PER_WORD) {
+        uint64_t words[SET_COUNT] = {0};
+        for (int set = 0; set < SET_COUNT; set++) {
+            lfi_ptr word = element(sets[set].pointer, first / BITS_PER_WORD, sizeof *words);
+            if (sets[set].word && guest_read(task, &words[set], word, sizeof *words) != 0)
+                return -EFAULT;
+        }
+        error = watch_bits(task, words, first, end);
     }
-    long ready = 0, woken = 0;
-    while (ready == 0 && (woken = wait_on_host(sandbox, entries, count, timeout)) > 0)
-        ready = mark_ready(entries, count, found);
-    if (ready < 0 || woken < 0)
-        return ready < 0 ? ready : woken;
-    for (int set = 0; set < SET_COUNT; set++)
-        if (guest_write_optional(sandbox, arg[1 + set].pointer, &found[set], size) != 0)
+    return error;
+}
+
+// Returns how many bits it set, or a negated errno.
+static long write_select_set(struct task *task, lfi_ptr bits, int which) {
+    const struct watch_set *set = task->call.state;
+    const struct watch *watch = set->watches, *end = watch + set->count;
+    long count = 0;
+    for (int first = 0; first < set->extent; first += BITS_PER_WORD) {
+        uint64_t word = 0;
+        for (; watch < end && watch->label < first + BITS_PER_WORD; watch++) {
+            if (watch->found & POLLNVAL) // opened with O_PATH
+                return -EBADF;
+            if ((watch->asked & meanings[which].event) &&
+                (watch->found & (meanings[which].event | meanings[which].also)))
+                word |= UINT64_C(1) << (watch->label - first);
+        }
+        if (guest_write(task, element(bits, first / BITS_PER_WORD, sizeof word), &word,
+                        sizeof word) != 0)
             return -EFAULT;
-    return ready;
+        count += __builtin_popcountll(word);
+    }
+    return count;
+}
+
+static long select_files(struct task *task, const call_argument *arg) {
+    const call_argument *sets = arg + 1;
+    long result = task->call.state ? 0 : read_select_sets(task, sets, arg[0].integer);
+    if (result == 0)
+        result = watch_set_wait(task);
+    long total = 0;
+    for (int set = 0; result >= 0 && set < SET_COUNT; set++) {
+        result = sets[set].word ? write_select_set(task, sets[set].pointer, set) : 0;
+        total += result;
+    }
+    return result < 0 ? result : total;
 }
 
 DEFINE_CALL(ppoll) {
-    struct timespec timeout;
-    if (arg[2].word && guest_read(sandbox, &timeout, arg[2].pointer, sizeof timeout) != 0)
-        return -EFAULT;
-    return poll_descriptors(sandbox, arg, arg[2].word ? &timeout : NULL);
+    int error = call_use_timespec(task, arg[2].pointer);
+    if (!error)
+        error = call_use_signal_mask(task, arg[3].pointer, arg[4].word);
+    return error ? error : with_time_left(task, arg[2].pointer, poll_files(task, arg));
 }
 
 DEFINE_CALL(pselect6) {
-    struct timespec timeout;
-    if (arg[4].word && guest_read(sandbox, &timeout, arg[4].pointer, sizeof timeout) != 0)
-        return -EFAULT;
-    return select_descriptors(sandbox, arg, arg[4].word ? &timeout : NULL);
+    call_argument mask[2] = {0}; // its address and its size
+    int error = arg[5].word ? guest_read(task, mask, arg[5].pointer, sizeof mask) : 0;
+    if (!error)
+        error = call_use_timespec(task, arg[4].pointer);
+    if (!error)
+        error = call_use_signal_mask(task, mask[0].pointer, mask[1].word);
+    return error ? error : with_time_left(task, arg[4].pointer, select_files(task, arg));
 }
+
+#ifdef SYS_poll
+DEFINE_CALL(poll) {
+    call_use_milliseconds(task, arg[2].integer);
+    return FORWARD(ppoll, arg[0], arg[1]);
+}
+
+DEFINE_CALL(select) {
+    lfi_ptr time = arg[4].pointer;
+    struct timeval left;
+    if (time.bits && !task->call.deadline) {
+        if (guest_read(task, &left, time, sizeof left) != 0)
+            return -EFAULT;
+        // Linux carries whole seconds over. Both are in range, so the sum cannot overflow.
+        int64_t seconds = from_timespec((struct timespec){left.tv_sec, 0});
+        int64_t rest =
+            from_timespec((struct timespec){left.tv_usec / MICROSECONDS_PER_SECOND,
+                                            left.tv_usec % MICROSECONDS_PER_SECOND * MICROSECOND});
+        if (seconds < 0 || rest < 0)
+            return -EINVAL;
+        use_interval(task, seconds + rest);
+    }
+    long result = FORWARD(pselect6, arg[0], arg[1], arg[2], arg[3]);
+    if (time.bits && result != CALL_WAITS) {
+        left = to_timeval(time_until(task->call.deadline));
+        guest_write(task, time, &left, sizeof left);
+    }
+    return result;
+}
+#endif
