@@ -141,6 +141,11 @@ lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const 
     return namespace_grant(&sandbox->files, host_path, guest_path, access == LFI_READ_WRITE);
 }
 
+lfi_error *lfi_sandbox_allow(lfi_sandbox *sandbox, lfi_network_access access, const char *address) {
+    CLAIM_TO_SET_UP(sandbox);
+    return allowed_addresses_add(&sandbox->addresses, access, address);
+}
+
 const char *lfi_sandbox_refused_path(const lfi_sandbox *sandbox, size_t index, lfi_refusal *why) {
     if (index >= sandbox->refusals.count)
         return NULL;

@@ -19,6 +19,14 @@
     CALL(pipe2)                                                                                    \
     /* poll.c */                                                                                   \
     CALL(ppoll) CALL(pselect6)                                                                     \
+    /* epoll.c */                                                                                  \
+    CALL(epoll_create1) CALL(epoll_ctl) CALL(epoll_pwait) CALL(epoll_pwait2)                       \
+    /* eventfd.c and timerfd.c */                                                                  \
+    CALL(eventfd2) CALL(timerfd_create) CALL(timerfd_settime) CALL(timerfd_gettime)                \
+    /* sockets.c, socket_messages.c and socket_options.c */                                        \
+    CALL(socket) CALL(socketpair) CALL(bind) CALL(listen) CALL(accept) CALL(accept4) CALL(connect) \
+    CALL(getsockname) CALL(getpeername) CALL(shutdown) CALL(getsockopt) CALL(setsockopt)           \
+    CALL(sendto) CALL(recvfrom) CALL(sendmsg) CALL(recvmsg)                                        \
     /* open.c */                                                                                   \
     CALL(openat) CALL(truncate)                                                                    \
     /* metadata.c */                                                                               \

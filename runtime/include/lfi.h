@@ -160,8 +160,8 @@ lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const 
 
 typedef enum { LFI_LISTEN = 1, LFI_CONNECT } lfi_network_access;
 
-// Lets the guest listen on, or connect to, exactly this address, by TCP or UDP. It is numeric, as
-// in "127.0.0.1:8080" or "[::1]:443".
+// Lets the guest listen on exactly this address by TCP, or connect to it by TCP or UDP. It is
+// numeric, as in "127.0.0.1:8080" or "[::1]:443". See docs/network.md.
 lfi_error *lfi_sandbox_allow(lfi_sandbox *sandbox, lfi_network_access access, const char *address);
 
 // Gives a program the terminal among its streams, if there is one, as a shell gives it to a job.
