@@ -13,7 +13,8 @@ enum {
 };
 
 static void release(struct open_file *file) {
-    allowance_return(&file->sandbox->budget.bytes, SOCKET_CHARGE);
+    if (file->object)
+        allowance_return(&file->sandbox->budget.bytes, SOCKET_CHARGE);
     free(file->object);
 }
 
@@ -31,11 +32,11 @@ static int check_room(struct task *task) {
 // It takes over `host`. The lock has been held since check_room.
 static long adopt(struct task *task, int host, struct socket socket, int flags) {
     struct open_file *file;
-    int error = socket_new(task->sandbox, host, socket, flags, &file);
+    int error = socket_new(task, host, socket, flags, &file);
     if (error)
         return error;
     allowance_take(&task->sandbox->budget.bytes, SOCKET_CHARGE);
-    return socket_install(task, file, flags);
+    return anonymous_file_install(task, file, flags);
 }
 
 // Left alone, buffers grow to many megabytes. Accepted sockets inherit these.

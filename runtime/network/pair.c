@@ -72,15 +72,12 @@ static long ioctl_pair(struct task *task, struct open_file *file, unsigned reque
 }
 
 static void status_of_pair(const struct open_file *file, struct stat *status) {
-    (void)file;
-    status->st_mode = S_IFSOCK | ACCESSPERMS;
-    status->st_nlink = 1;
-    status->st_blksize = PIPE_BUF;
+    anonymous_file_status(file, S_IFSOCK, status);
 }
 
 static void release(struct open_file *file) {
     struct socket *socket = file->object;
-    for (enum direction end = READING; end <= WRITING; end++)
+    for (enum direction end = READING; socket && end <= WRITING; end++)
         if (socket->channels[end])
             channel_close(socket->channels[end], end);
     free(socket);
@@ -108,24 +105,14 @@ long socket_pair_open(struct task *task, int type, int flags, lfi_ptr result) {
         return -ESOCKTNOSUPPORT;
     struct socket socket = {.family = AF_UNIX, .type = type, .creator = task->process->id};
     struct open_file *files[2];
-    int error = socket_new(task->sandbox, -1, socket, flags, &files[0]);
+    int error = socket_new(task, -1, socket, flags, &files[0]);
     if (error)
         return error;
-    if (socket_new(task->sandbox, -1, socket, flags, &files[1]) != 0) {
-        open_file_release(files[0]);
-        return -ENOMEM;
+    if (socket_new(task, -1, socket, flags, &files[1]) == 0) {
+        if (join(files[0], files[1]) && join(files[1], files[0]))
+            return anonymous_pair_install(task, files, flags, result);
+        open_file_release(files[1]);
     }
-    if (!join(files[0], files[1]) || !join(files[1], files[0]))
-        error = -ENOMEM;
-    int numbers[2];
-    for (int i = 0; i < 2; i++) {
-        numbers[i] = socket_install(task, files[i], flags);
-        if (!error && numbers[i] < 0)
-            error = numbers[i];
-    }
-    if (!error)
-        error = guest_write(task, result, numbers, sizeof numbers);
-    for (int i = 0; error && i < 2; i++)
-        descriptors_close(&task->process->descriptors, numbers[i]);
-    return error;
+    open_file_release(files[0]);
+    return -ENOMEM;
 }

@@ -22,29 +22,19 @@ int socket_type_of(const struct open_file *file) {
     return type;
 }
 
-int socket_new(lfi_sandbox *sandbox, int host, struct socket socket, int flags,
+int socket_new(struct task *task, int host, struct socket socket, int flags,
                struct open_file **result) {
-    struct open_file *file;
-    int error = open_file_new(sandbox, FILE_OTHER, host, &file);
+    const struct file_type *type = host < 0 ? &socket_pair_type : &host_socket_type;
+    int error = anonymous_file_new(task, type, host, flags | O_RDWR, result);
     if (error)
         return error;
-    struct socket *object = malloc(sizeof *object);
-    if (!object) {
-        open_file_release(file);
+    (*result)->object = malloc(sizeof socket);
+    if (!(*result)->object) {
+        open_file_release(*result);
         return -ENOMEM;
     }
-    *object = socket;
-    file->object = object;
-    file->type = host < 0 ? &socket_pair_type : &host_socket_type;
-    file->is_nonblocking = flags & SOCK_NONBLOCK;
-    *result = file;
+    *(struct socket *)(*result)->object = socket;
     return 0;
-}
-
-int socket_install(struct task *task, struct open_file *file, int flags) {
-    int number = descriptors_add(&task->process->descriptors, 0, file, flags & SOCK_CLOEXEC);
-    open_file_release(file);
-    return number;
 }
 
 void socket_start_timeout(struct task *task, const struct open_file *file,

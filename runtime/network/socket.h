@@ -6,6 +6,7 @@
 #ifndef LFI_SOCKET_H
 #define LFI_SOCKET_H
 
+#include "files/anonymous.h"
 #include "files/channel.h"
 #include "network/endpoint.h"
 
@@ -50,11 +51,9 @@ static inline bool is_pair(const struct open_file *file) {
 // As call_file, for a socket. Returns 0, -EBADF or -ENOTSOCK.
 int hold_socket(struct task *task, int number, struct open_file **result);
 
-// Makes a file with one reference, as open_file_new does. `flags` may have SOCK_NONBLOCK.
-int socket_new(lfi_sandbox *sandbox, int host, struct socket socket, int flags,
+// As anonymous_file_new. With no `host` it is one of a pair.
+int socket_new(struct task *task, int host, struct socket socket, int flags,
                struct open_file **result);
-// Gives the file a number, and drops that reference. `flags` may have SOCK_CLOEXEC.
-int socket_install(struct task *task, struct open_file *file, int flags);
 
 // SOCK_STREAM and so on, or a negated errno.
 int socket_type_of(const struct open_file *file);
