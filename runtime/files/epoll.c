@@ -60,15 +60,17 @@ struct epoll_entry *epoll_first_ready(struct epoll *epoll) {
     return NULL;
 }
 
+static void list_if_ready(struct epoll_entry *entry) {
+    if (!epoll_entry_events(entry))
+        return;
+    if (!is_linked(&entry->in_ready_list))
+        list_insert_before(&entry->epoll->ready, &entry->in_ready_list);
+    wait_queue_wake(&entry->epoll->file->changes);
+}
+
 static void note_change(struct waiter *waiter) {
     struct epoll_entry *entry = CONTAINER(waiter, struct epoll_entry, waiter);
-    if (entry->file->references == 0) {
-        epoll_remove(entry);
-    } else if (epoll_entry_events(entry)) {
-        if (!is_linked(&entry->in_ready_list))
-            list_insert_before(&entry->epoll->ready, &entry->in_ready_list);
-        wait_queue_wake(&entry->epoll->file->changes);
-    }
+    (entry->file->references ? list_if_ready : epoll_remove)(entry);
 }
 
 static int tell_host(const struct epoll_entry *entry, int operation) {
@@ -85,7 +87,7 @@ static void set_event(struct epoll_entry *entry, struct epoll_event event) {
 
 int epoll_modify(struct epoll_entry *entry, struct epoll_event event) {
     set_event(entry, event);
-    note_change(&entry->waiter);
+    list_if_ready(entry);
     return entry->host < 0 ? 0 : tell_host(entry, EPOLL_CTL_MOD);
 }
 
@@ -128,10 +130,9 @@ static void free_entry(struct epoll_entry *entry) {
         close(entry->host);
         allowance_return(&budget_of(epoll)->descriptors, 1);
     }
-    struct epoll_entry **place = &epoll->by_number[entry->number];
-    while (*place != entry)
-        place = &(*place)->next;
-    *place = entry->next;
+    *(entry->previous ? &entry->previous->next : &epoll->by_number[entry->number]) = entry->next;
+    if (entry->next)
+        entry->next->previous = entry->previous;
     list_remove(&entry->waiter.link);
     list_remove(&entry->in_ready_list);
     allowance_return(&budget_of(epoll)->bytes, ENTRY_COST);
@@ -151,11 +152,13 @@ int epoll_add(struct epoll *epoll, int number, struct open_file *file, struct ep
                                   .file = file,
                                   .number = number,
                                   .host = file->host};
+    if (entry->next)
+        entry->next->previous = entry;
     epoll->by_number[number] = entry;
     set_event(entry, event);
     wait_queue_add(&file->changes, &entry->waiter);
     if (entry->host < 0) {
-        note_change(&entry->waiter);
+        list_if_ready(entry);
         return 0;
     }
     if (epoll->host_count++ == 0) // those that wait must now do so in the host
@@ -181,9 +184,12 @@ static void epoll_release(struct open_file *file) {
     struct epoll *epoll = file->object;
     if (!epoll)
         return;
-    for (size_t number = 0; number < epoll->capacity; number++)
-        while (epoll->by_number[number])
-            free_entry(epoll->by_number[number]);
+    for (size_t number = 0; number < epoll->capacity; number++) {
+        for (struct epoll_entry *entry = epoll->by_number[number], *next; entry; entry = next) {
+            next = entry->next;
+            free_entry(entry);
+        }
+    }
     allowance_return(&budget_of(epoll)->bytes, epoll->capacity * sizeof(void *));
     free(epoll->by_number);
     free(epoll);

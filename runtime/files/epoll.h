@@ -10,7 +10,7 @@
 struct epoll_entry {
     struct waiter waiter; // on its file's `changes`
     struct link in_ready_list;
-    struct epoll_entry *next; // with the same number
+    struct epoll_entry *next, *previous; // with the same number
     struct epoll *epoll;
     struct open_file *file; // not held: the entry goes when the file does
     int number;
