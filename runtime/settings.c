@@ -65,16 +65,21 @@ lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t
 // Streams -----------------------------------------------------------------------------------------
 
 // With no host descriptor, the stream is its buffer. Either way the buffer starts empty.
-static lfi_error *install_stream(lfi_sandbox *sandbox, int stream, int host) {
-    if (descriptors_make_room(&sandbox->descriptors, stream) != 0)
-        return error_out_of_memory();
-    struct open_file *file = open_file_new(host < 0 ? FILE_BUFFER : FILE_STREAM, host, NULL);
-    if (!file)
+static lfi_error *install_stream(lfi_sandbox *sandbox, int stream, int host, int access_mode,
+                                 mode_t format) {
+    struct open_file *file;
+    if (open_file_new(sandbox, host < 0 ? FILE_BUFFER : FILE_STREAM, host, &file) != 0)
         return error_out_of_memory();
     file->buffer = &sandbox->buffers[stream];
-    file->access_mode = stream == 0 ? O_RDONLY : O_WRONLY;
-    stream_buffer_clear(file->buffer);
-    descriptors_install(&sandbox->descriptors, stream, file, false);
+    file->access_mode = access_mode;
+    file->format = format;
+    int result = descriptors_put(&sandbox->process.descriptors, stream, file, false);
+    open_file_release(file);
+    if (result < 0)
+        return error_out_of_memory();
+    stream_buffer_clear(&sandbox->buffers[stream]);
+    sandbox->buffers[stream].lent = host;
+    sandbox->buffers[stream].is_lent = host >= 0;
     return NULL;
 }
 
@@ -82,9 +87,12 @@ lfi_error *lfi_sandbox_set_stream(lfi_sandbox *sandbox, int stream, int host_des
     CLAIM_TO_SET_UP(sandbox);
     if (stream < 0 || stream >= STREAM_COUNT)
         return error_new(LFI_ERROR_USAGE, "a standard stream is 0, 1 or 2, not %d", stream);
-    if (fcntl(host_descriptor, F_GETFD) < 0)
+    struct stat status;
+    int flags = fcntl(host_descriptor, F_GETFL);
+    if (flags < 0 || fstat(host_descriptor, &status) != 0)
         return error_from_errno(LFI_ERROR_USAGE, "lend the descriptor");
-    return install_stream(sandbox, stream, host_descriptor);
+    return install_stream(sandbox, stream, host_descriptor, flags & O_ACCMODE,
+                          status.st_mode & S_IFMT);
 }
 
 lfi_error *lfi_sandbox_set_input(lfi_sandbox *sandbox, const void *bytes, size_t size) {
@@ -95,7 +103,7 @@ lfi_error *lfi_sandbox_set_input(lfi_sandbox *sandbox, const void *bytes, size_t
     if (size > 0)
         memcpy(input.bytes, bytes, size);
     input.size = size;
-    lfi_error *error = install_stream(sandbox, 0, -1);
+    lfi_error *error = install_stream(sandbox, 0, -1, O_RDONLY, S_IFIFO);
     if (error)
         stream_buffer_clear(&input);
     else
@@ -107,7 +115,7 @@ lfi_error *lfi_sandbox_capture(lfi_sandbox *sandbox, int stream, size_t max_size
     CLAIM_TO_SET_UP(sandbox);
     if (stream != 1 && stream != 2)
         return error_new(LFI_ERROR_USAGE, "an output stream is 1 or 2, not %d", stream);
-    lfi_error *error = install_stream(sandbox, stream, -1);
+    lfi_error *error = install_stream(sandbox, stream, -1, O_WRONLY, S_IFIFO);
     if (!error)
         sandbox->buffers[stream].max_size = max_size;
     return error;
@@ -120,17 +128,25 @@ const char *lfi_sandbox_output(const lfi_sandbox *sandbox, int stream, size_t *s
     return has_bytes ? sandbox->buffers[stream].bytes : "";
 }
 
+lfi_error *lfi_sandbox_give_terminal(lfi_sandbox *sandbox) {
+    CLAIM_TO_SET_UP(sandbox);
+    if (is_library(sandbox->module))
+        return error_new(LFI_ERROR_USAGE, "only a program can be given the terminal");
+    sandbox->terminal.is_given = true;
+    return NULL;
+}
+
 // Files -------------------------------------------------------------------------------------------
 
 lfi_error *lfi_sandbox_set_umask(lfi_sandbox *sandbox, unsigned mask) {
     CLAIM_TO_SET_UP(sandbox);
-    sandbox->files.first_umask = sandbox->files.umask = mask & ACCESSPERMS;
+    sandbox->process.files.first_umask = sandbox->process.files.umask = mask & ACCESSPERMS;
     return NULL;
 }
 
 lfi_error *lfi_sandbox_set_directory(lfi_sandbox *sandbox, const char *guest_path) {
     CLAIM_TO_SET_UP(sandbox);
-    return namespace_start_in(&sandbox->files, guest_path);
+    return namespace_start_in(&sandbox->process.files, guest_path);
 }
 
 lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const char *guest_path,
@@ -138,7 +154,7 @@ lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const 
     CLAIM_TO_SET_UP(sandbox);
     if (access != LFI_READ_ONLY && access != LFI_READ_WRITE)
         return error_new(LFI_ERROR_USAGE, "there is no access number %d", (int)access);
-    return namespace_grant(&sandbox->files, host_path, guest_path, access == LFI_READ_WRITE);
+    return namespace_grant(&sandbox->process.files, host_path, guest_path, access == LFI_READ_WRITE);
 }
 
 lfi_error *lfi_sandbox_allow(lfi_sandbox *sandbox, lfi_network_access access, const char *address) {

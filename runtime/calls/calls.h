@@ -46,9 +46,4 @@ static inline bool call_has_timed_out(const struct task *task) {
     return task->call.deadline && !time_until(task->call.deadline);
 }
 
-// Around a write or a truncation: a signal that it raises goes to the guest, and not to the host.
-void begin_write(const struct task *task, sigset_t *mask);
-void end_write(struct task *task, const sigset_t *mask, bool fell_short);
-long resize_file(struct task *task, int host, off_t size);
-
 #endif

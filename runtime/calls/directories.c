@@ -1,32 +1,43 @@
 // Adding, removing and moving names, and the working directory.
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+#include <sys/syscall.h>
 
 #include "calls/calls.h"
 #include "files/guest_path.h"
 #include "files/place.h"
 
 // `arg` is a directory descriptor, then a path.
-static int resolve_name(lfi_sandbox *sandbox, const call_argument *arg, int flags,
+static int resolve_name(struct task *task, const call_argument *arg, int flags,
                         struct place *place) {
-    return place_resolve(sandbox, arg[0].integer, arg[1].pointer, RESOLVE_NAME | flags, 0, place);
+    return place_resolve(task, arg[0].integer, arg[1].pointer, RESOLVE_NAME | flags, 0, place);
 }
 
-static int resolve_new_name(lfi_sandbox *sandbox, const call_argument *arg, struct place *place) {
-    int error = resolve_name(sandbox, arg, RESOLVE_MAY_BE_NEW, place);
+static int resolve_new_name(struct task *task, const call_argument *arg, struct place *place) {
+    int error = resolve_name(task, arg, RESOLVE_MAY_BE_NEW, place);
     if (error || place->exists)
         return error ? error : -EEXIST;
-    return place_check_writable(sandbox, place);
+    return place_check_writable(task, place);
 }
 
 DEFINE_CALL(mkdirat) {
     SCOPED_PLACE(place);
-    int error = resolve_new_name(sandbox, arg, &place);
-    mode_t mode = arg[2].word & (ACCESSPERMS | S_ISVTX) & ~sandbox->files.umask;
-    return error ? error : host_result(mkdirat(place.parent, place.name, mode));
+    int error = resolve_new_name(task, arg, &place);
+    mode_t mode = arg[2].word & (ACCESSPERMS | S_ISVTX) & ~task->process->files.umask;
+    return error ? error : host_call(task, SYS_mkdirat, place.parent, (long)place.name, mode);
+}
+
+DEFINE_CALL(mknodat) {
+    mode_t format = arg[2].word & S_IFMT;
+    if (format && format != S_IFREG && format != S_IFIFO)
+        return -EPERM;
+    SCOPED_PLACE(place);
+    int error = resolve_new_name(task, arg, &place);
+    if (error || place.ends_in_slash)
+        return error ? error : -ENOENT;
+    mode_t mode = format | (arg[2].word & ACCESSPERMS & ~task->process->files.umask);
+    return host_call(task, SYS_mknodat, place.parent, (long)place.name, mode);
 }
 
 DEFINE_CALL(unlinkat) {
@@ -34,21 +45,27 @@ DEFINE_CALL(unlinkat) {
     if (flags & ~AT_REMOVEDIR)
         return -EINVAL;
     SCOPED_PLACE(place);
-    int error = resolve_name(sandbox, arg, 0, &place);
+    int error = resolve_name(task, arg, 0, &place);
     if (!error)
-        error = place_check_removable(sandbox, &place);
-    return error ? error : host_result(unlinkat(place.parent, place.name, flags));
+        error = place_check_removable(task, &place);
+    return error ? error : host_call(task, SYS_unlinkat, place.parent, (long)place.name, flags);
 }
 
 DEFINE_CALL(symlinkat) {
     char target[PATH_MAX];
     SCOPED_PLACE(place);
-    int error = guest_read_string(sandbox, target, arg[0].pointer, sizeof target);
+    int error = guest_read_string(task, target, arg[0].pointer, sizeof target);
     if (!error)
-        error = resolve_new_name(sandbox, arg + 1, &place);
+        error = resolve_new_name(task, arg + 1, &place);
     if (error || place.ends_in_slash)
         return error ? error : -ENOENT;
-    return host_result(symlinkat(target, place.parent, place.name));
+    return host_call(task, SYS_symlinkat, (long)target, place.parent, (long)place.name);
+}
+
+// Merely opening a device can do harm. As long as none moves, no thread can slip one under a name
+// that another has checked and is about to open.
+static bool may_have_new_name(const struct place *place) {
+    return !is_device(&place->status);
 }
 
 DEFINE_CALL(linkat) {
@@ -57,74 +74,92 @@ DEFINE_CALL(linkat) {
         return -EINVAL;
     SCOPED_PLACE(old);
     SCOPED_PLACE(new);
-    int error = resolve_name(sandbox, arg, flags ? RESOLVE_FOLLOW : 0, &old);
+    int error = resolve_name(task, arg, flags ? RESOLVE_FOLLOW : 0, &old);
     if (!error)
-        error = resolve_new_name(sandbox, arg + 2, &new);
+        error = resolve_new_name(task, arg + 2, &new);
     if (error || new.ends_in_slash)
         return error ? error : -ENOENT;
     // A second name for a read-only file would be a writable one.
-    if (old.grant != new.grant || !place_is_writable(sandbox, &old))
+    if (old.grant != new.grant || !place_is_writable(task, &old))
         return -EXDEV;
-    return host_result(linkat(old.parent, old.name, new.parent, new.name, 0));
+    if (!may_have_new_name(&old))
+        return -EPERM;
+    return host_call(task, SYS_linkat, old.parent, (long)old.name, new.parent, (long)new.name);
 }
 
 // Directories are held by path, so those paths must follow a move. If one cannot, it goes stale,
 // as it does when the host moves the directory.
-static void follow_move(char **directory, const char *from, const char *to) {
+static void follow_move(struct process *process, char **directory, const char *from,
+                        const char *to) {
     const char *rest = *directory ? path_under(*directory, from) : NULL;
     char *moved;
     if (rest && strlen(to) + strlen(rest) < PATH_MAX && asprintf(&moved, "%s%s", to, rest) >= 0) {
         free(*directory);
         *directory = moved;
     }
+    if (*directory && path_under(*directory, to)) // or an earlier process shared it
+        process->files.moves++;
 }
 
-static long move(lfi_sandbox *sandbox, const call_argument *arg, unsigned flags) {
-    SCOPED_PLACE(old);
-    SCOPED_PLACE(new);
-    int error = resolve_name(sandbox, arg, 0, &old);
-    if (!error)
-        error = resolve_name(sandbox, arg + 2, RESOLVE_MAY_BE_NEW, &new);
-    if (!error)
-        error = place_check_removable(sandbox, &old);
-    if (!error)
-        error = place_check_removable(sandbox, &new);
-    if (error || old.grant != new.grant)
-        return error ? error : -EXDEV;
-    bool is_directory = S_ISDIR(old.status.st_mode);
-    if (new.ends_in_slash && !is_directory)
-        return -ENOTDIR;
-    if (renameat2(old.parent, old.name, new.parent, new.name, flags) != 0)
+// It keeps the lock, so that no lookup ends between the move and its being followed.
+static long move_directory(lfi_sandbox *sandbox, const struct place *old, const struct place *new,
+                           unsigned flags) {
+    if (renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)
         return -errno;
-
-    follow_move(&sandbox->files.working_directory, old.path, new.path);
-    for (int number = 0; is_directory && number < sandbox->descriptors.capacity; number++) {
-        struct open_file *file = descriptors_get(&sandbox->descriptors, number);
-        if (file)
-            follow_move(&file->directory, old.path, new.path);
+    for (struct process *process = &sandbox->process; process; process = process->next) {
+        follow_move(process, &process->files.working_directory, old->path, new->path);
+        for (int number = 0; number < process->descriptors.capacity; number++) {
+            struct open_file *file = descriptors_get(&process->descriptors, number);
+            if (file)
+                follow_move(process, &file->directory, old->path, new->path);
+        }
     }
     return 0;
 }
 
+static long move(struct task *task, const call_argument *arg, unsigned flags) {
+    SCOPED_PLACE(old);
+    SCOPED_PLACE(new);
+    int error = resolve_name(task, arg, 0, &old);
+    if (!error)
+        error = resolve_name(task, arg + 2, RESOLVE_MAY_BE_NEW, &new);
+    if (!error)
+        error = place_check_removable(task, &old);
+    if (!error)
+        error = place_check_removable(task, &new);
+    if (error || old.grant != new.grant)
+        return error ? error : -EXDEV;
+    if (S_ISDIR(old.status.st_mode))
+        return move_directory(task->sandbox, &old, &new, flags);
+    if (new.ends_in_slash || !may_have_new_name(&old))
+        return new.ends_in_slash ? -ENOTDIR : -EPERM;
+    return host_call(task, SYS_renameat2, old.parent, (long)old.name, new.parent, (long)new.name,
+                     flags);
+}
+
 DEFINE_CALL(renameat) {
-    return move(sandbox, arg, 0);
+    return move(task, arg, 0);
 }
 
 DEFINE_CALL(renameat2) {
     unsigned flags = arg[4].word;
-    return flags & ~RENAME_NOREPLACE ? -EINVAL : move(sandbox, arg, flags);
+    return flags & ~RENAME_NOREPLACE ? -EINVAL : move(task, arg, flags);
 }
 
 DEFINE_CALL(getcwd) {
-    const char *path = sandbox->files.working_directory[0] ? sandbox->files.working_directory : "/";
+    const char *directory = task->process->files.working_directory;
+    const char *path = directory[0] ? directory : "/";
     size_t size = strlen(path) + 1;
     if (size > arg[1].word)
         return -ERANGE;
-    int error = guest_write(sandbox, arg[0].pointer, path, size);
+    int error = guest_write(task, arg[0].pointer, path, size);
     return error ? error : (long)size;
 }
 
+// `path` is NULL for a descriptor of anything but a directory.
 static long change_directory(struct namespace *files, const char *path) {
+    if (!path)
+        return -ENOTDIR;
     char *copy = strdup(path);
     if (!copy)
         return -ENOMEM;
@@ -135,21 +170,19 @@ static long change_directory(struct namespace *files, const char *path) {
 
 DEFINE_CALL(chdir) {
     SCOPED_PLACE(place);
-    int error = place_resolve(sandbox, AT_FDCWD, arg[0].pointer, RESOLVE_FOLLOW, 0, &place);
+    int error = place_resolve(task, AT_FDCWD, arg[0].pointer, RESOLVE_FOLLOW, 0, &place);
     if (error || !S_ISDIR(place.status.st_mode))
         return error ? error : -ENOTDIR;
-    return change_directory(&sandbox->files, place.path);
+    return change_directory(&task->process->files, place.file ? place.file->directory : place.path);
 }
 
 DEFINE_CALL(fchdir) {
-    const struct open_file *file = descriptors_get(&sandbox->descriptors, arg[0].integer);
-    if (!file || !file->directory)
-        return file ? -ENOTDIR : -EBADF;
-    return change_directory(&sandbox->files, file->directory);
+    const struct open_file *file = descriptors_get(&task->process->descriptors, arg[0].integer);
+    return file ? change_directory(&task->process->files, file->directory) : -EBADF;
 }
 
 DEFINE_CALL(umask) {
-    mode_t previous = sandbox->files.umask;
-    sandbox->files.umask = arg[0].word & ACCESSPERMS;
+    mode_t previous = task->process->files.umask;
+    task->process->files.umask = arg[0].word & ACCESSPERMS;
     return previous;
 }

@@ -1,71 +1,35 @@
-// Reading and changing what is known about a file.
-#include <fcntl.h>
-#include <string.h>
+// What is known about a file.
+#include <linux/magic.h>
+#include <sys/statfs.h>
+#include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
+#include "files/devices.h"
+#include "files/file_status.h"
 #include "files/place.h"
 
-static int resolve(lfi_sandbox *sandbox, const call_argument *arg, int at_flags,
-                   struct place *place) {
-    return place_resolve(sandbox, arg[0].integer, arg[1].pointer,
-                         at_flags & AT_SYMLINK_NOFOLLOW ? 0 : RESOLVE_FOLLOW, 0, place);
-}
-
-static int status_of(const lfi_sandbox *sandbox, int descriptor, struct stat *status) {
-    const struct open_file *file = descriptors_get(&sandbox->descriptors, descriptor);
-    if (!file)
-        return -EBADF;
-    if (file->host >= 0)
-        return (int)host_result(fstat(file->host, status));
-    if (file->kind == FILE_VIRTUAL) {
-        namespace_virtual_status(file->directory, status);
-    } else {
-        memset(status, 0, sizeof *status);
-        status->st_mode = S_IFIFO | S_IRUSR | S_IWUSR;
-        status->st_ino = 1 + (file->buffer - sandbox->buffers);
-        status->st_nlink = 1;
-        status->st_blksize = getpagesize();
-    }
-    return 0;
+static int resolve(struct task *task, const call_argument *arg, int at_flags, struct place *place) {
+    return place_resolve(task, arg[0].integer, arg[1].pointer, resolve_flags_for(at_flags), 0,
+                         place);
 }
 
 // The C library's struct stat is the kernel's, which fills in every byte.
-static long write_status_of(lfi_sandbox *sandbox, int descriptor, lfi_ptr result) {
-    struct stat status;
-    int error = status_of(sandbox, descriptor, &status);
-    return error ? error : guest_write(sandbox, result, &status, sizeof status);
-}
-
 DEFINE_CALL(fstat) {
-    return write_status_of(sandbox, arg[0].integer, arg[1].pointer);
+    const struct open_file *file = call_file(task, arg[0].integer);
+    struct stat status;
+    int error = file ? file_status(task, file, &status) : -EBADF;
+    return error ? error : guest_write(task, arg[1].pointer, &status, sizeof status);
 }
 
 DEFINE_CALL(newfstatat) {
     int flags = arg[3].integer;
     if (flags & ~(AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH | AT_NO_AUTOMOUNT))
         return -EINVAL;
-    char first;
-    if ((flags & AT_EMPTY_PATH) && guest_read(sandbox, &first, arg[1].pointer, 1) == 0 && !first)
-        return write_status_of(sandbox, arg[0].integer, arg[2].pointer);
     SCOPED_PLACE(place);
-    int error = resolve(sandbox, arg, flags, &place);
-    return error ? error : guest_write(sandbox, arg[2].pointer, &place.status, sizeof place.status);
-}
-
-DEFINE_CALL(faccessat) {
-    int mode = arg[2].integer;
-    if (mode & ~(R_OK | W_OK | X_OK))
-        return -EINVAL;
-    SCOPED_PLACE(place);
-    int error = resolve(sandbox, arg, 0, &place);
-    if (!error && mode != F_OK && is_device(&place.status))
-        error = is_harmless_device(&place.status) ? 0 : -EACCES;
-    else if (!error && (mode & W_OK))
-        error = place_check_writable(sandbox, &place);
-    if (error || mode == F_OK || !place.grant)
-        return error;
-    return host_result(faccessat(place.parent, place.name, mode, AT_EACCESS | AT_SYMLINK_NOFOLLOW));
+    int error = resolve(task, arg, flags, &place);
+    return error ? error : guest_write(task, arg[2].pointer, &place.status, sizeof place.status);
 }
 
 DEFINE_CALL(readlinkat) {
@@ -73,89 +37,84 @@ DEFINE_CALL(readlinkat) {
     if (capacity <= 0)
         return -EINVAL;
     SCOPED_PLACE(place);
-    int error = resolve(sandbox, arg, AT_SYMLINK_NOFOLLOW, &place);
+    int error = resolve(task, arg, AT_SYMLINK_NOFOLLOW, &place);
     if (error || !S_ISLNK(place.status.st_mode))
         return error ? error : -EINVAL;
-    char *buffer = guest_range_to_fill(sandbox, arg[2].pointer, capacity);
-    return buffer ? host_result(readlinkat(place.parent, place.name, buffer, capacity)) : -EFAULT;
+    char *buffer = guest_range_to_fill(task, arg[2].pointer, capacity);
+    if (!buffer)
+        return -EFAULT;
+    return host_call(task, SYS_readlinkat, place.parent, (long)place.name, (long)buffer, capacity);
 }
 
-// Changes -----------------------------------------------------------------------------------------
+// Access ------------------------------------------------------------------------------------------
 
-// Linux lets an owner change a file through any descriptor, even one opened for reading.
-static int changeable_descriptor(const lfi_sandbox *sandbox, int descriptor) {
-    const struct open_file *file = descriptors_get(&sandbox->descriptors, descriptor);
-    if (!file)
-        return -EBADF;
-    if (!file->is_writable)
-        return is_stream(file) ? -EPERM : -EROFS;
-    return file->host;
+// What opening a descriptor or a device would give.
+static int access_to_special(const struct place *place) {
+    if (!place->file)
+        return !place->grant || is_harmless_device(&place->status) ? R_OK | W_OK : 0;
+    return (file_allows(place->file, READING) ? R_OK : 0) |
+           (file_allows(place->file, WRITING) ? W_OK : 0) |
+           (place->status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH) ? X_OK : 0);
 }
 
-static int resolve_changeable(lfi_sandbox *sandbox, const call_argument *arg, int at_flags,
-                              struct place *place) {
-    if (at_flags & ~AT_SYMLINK_NOFOLLOW)
+DEFINE_CALL(faccessat2) {
+    int mode = arg[2].integer, flags = arg[3].integer;
+    if ((mode & ~(R_OK | W_OK | X_OK)) || (flags & ~(AT_EACCESS | AT_SYMLINK_NOFOLLOW)))
         return -EINVAL;
-    int error = resolve(sandbox, arg, at_flags, place);
+    SCOPED_PLACE(place);
+    int error = resolve(task, arg, flags, &place);
+    if (error || mode == F_OK)
+        return error;
+    if (place.file || is_device(&place.status))
+        return mode & ~access_to_special(&place) ? -EACCES : 0;
+    error = mode & W_OK ? place_check_writable(task, &place) : 0;
+    if (error || !place.grant)
+        return error;
+    return host_result(UNLOCKED(
+        task, faccessat(place.parent, place.name, mode, AT_EACCESS | AT_SYMLINK_NOFOLLOW)));
+}
+
+DEFINE_CALL(faccessat) {
+    return FORWARD(faccessat2, arg[0], arg[1], arg[2]);
+}
+
+// File systems ------------------------------------------------------------------------------------
+
+// With no host descriptor, it is one of the runtime's own files.
+static long describe_file_system(struct task *task, int host, bool is_writable, lfi_ptr result) {
+    struct statfs found = {.f_type = RAMFS_MAGIC,
+                           .f_bsize = getpagesize(),
+                           .f_frsize = getpagesize(),
+                           .f_namelen = NAME_MAX};
+    long error = host < 0 ? 0 : host_call(task, SYS_fstatfs, host, (long)&found);
+    found.f_flags |= is_writable ? 0 : ST_RDONLY;
+    return error ? error : guest_write(task, result, &found, sizeof found);
+}
+
+static long describe_file_system_of(struct task *task, const struct open_file *file,
+                                    lfi_ptr result) {
+    return describe_file_system(task, file->kind == FILE_GRANTED ? file->host : -1,
+                                file->is_writable, result);
+}
+
+DEFINE_CALL(fstatfs) {
+    const struct open_file *file = call_file(task, arg[0].integer);
+    return file ? describe_file_system_of(task, file, arg[1].pointer) : -EBADF;
+}
+
+DEFINE_CALL(statfs) {
+    SCOPED_PLACE(place);
+    int error = place_resolve(task, AT_FDCWD, arg[0].pointer, RESOLVE_FOLLOW, 0, &place);
     if (error)
         return error;
-    if (is_device(&place->status))
-        return -EPERM;
-    return place_check_writable(sandbox, place);
-}
-
-static bool is_set_id(mode_t mode) {
-    return mode & (S_ISUID | S_ISGID);
-}
-
-DEFINE_CALL(fchmod) {
-    mode_t mode = arg[1].word & ALLPERMS;
-    int host = changeable_descriptor(sandbox, arg[0].integer);
+    if (place.file)
+        return describe_file_system_of(task, place.file, arg[1].pointer);
+    if (!place.grant)
+        return describe_file_system(task, -1, false, arg[1].pointer);
+    int host = UNLOCKED(task, open_path_beneath(place.parent, place.name, O_NOFOLLOW));
     if (host < 0)
         return host;
-    return is_set_id(mode) ? -EPERM : host_result(fchmod(host, mode));
-}
-
-DEFINE_CALL(fchmodat) {
-    mode_t mode = arg[2].word & ALLPERMS;
-    SCOPED_PLACE(place);
-    int error = resolve_changeable(sandbox, arg, 0, &place);
-    if (error || is_set_id(mode))
-        return error ? error : -EPERM;
-    return host_result(fchmodat(place.parent, place.name, mode, AT_SYMLINK_NOFOLLOW));
-}
-
-// A guest is as unprivileged as can be, even when the host is root: it may only ask for the owner
-// and group that the file has.
-static long keep_owner(const struct stat *status, uid_t user, gid_t group) {
-    bool is_kept = (user == (uid_t)-1 || user == status->st_uid) &&
-                   (group == (gid_t)-1 || group == status->st_gid);
-    return is_kept ? 0 : -EPERM;
-}
-
-DEFINE_CALL(fchown) {
-    struct stat status;
-    int host = changeable_descriptor(sandbox, arg[0].integer);
-    int error = host < 0 ? host : status_of(sandbox, arg[0].integer, &status);
-    return error ? error : keep_owner(&status, arg[1].word, arg[2].word);
-}
-
-DEFINE_CALL(fchownat) {
-    SCOPED_PLACE(place);
-    int error = resolve_changeable(sandbox, arg, arg[4].integer, &place);
-    return error ? error : keep_owner(&place.status, arg[2].word, arg[3].word);
-}
-
-DEFINE_CALL(utimensat) {
-    struct timespec times[2] = {{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_NOW}};
-    if (arg[2].word && guest_read(sandbox, times, arg[2].pointer, sizeof times) != 0)
-        return -EFAULT;
-    if (!arg[1].word) {
-        int host = changeable_descriptor(sandbox, arg[0].integer);
-        return host < 0 ? host : host_result(futimens(host, times));
-    }
-    SCOPED_PLACE(place);
-    int error = resolve_changeable(sandbox, arg, arg[3].integer, &place);
-    return error ? error
-                 : host_result(utimensat(place.parent, place.name, times, AT_SYMLINK_NOFOLLOW));
+    long result = describe_file_system(task, host, place_is_writable(task, &place), arg[1].pointer);
+    close(host);
+    return result;
 }

@@ -1,8 +1,8 @@
-#include <fcntl.h>
-#include <unistd.h>
+#include <string.h>
 
 #include "calls/calls.h"
-#include "files/place.h"
+#include "files/devices.h"
+#include "files/opening.h"
 
 enum {
     PATH_ONLY_FLAGS = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
@@ -11,60 +11,58 @@ enum {
                    O_NONBLOCK | O_SYNC | O_DSYNC,
 };
 
-static bool changes_contents(int flags) {
-    return (flags & O_ACCMODE) != O_RDONLY || (flags & O_TRUNC);
+// /dev/fd/N and its kin.
+static int open_duplicate(struct open_file *file, int flags, struct open_file **result) {
+    if (file->access_mode != O_RDWR && file->access_mode != (flags & O_ACCMODE))
+        return -EACCES;
+    file->references++;
+    *result = file;
+    return 0;
 }
 
-// `status` is NULL for a file that is yet to be created.
-static int check_openable(lfi_sandbox *sandbox, struct place *place, const struct stat *status,
-                          int flags) {
-    if (!status)
-        return place->ends_in_slash ? -EISDIR : place_check_writable(sandbox, place);
-    if (S_ISDIR(status->st_mode) && (changes_contents(flags) || (flags & O_CREAT)))
-        return -EISDIR;
-    if (is_device(status))
-        return is_harmless_device(status) ? 0 : -EACCES;
-    if (!changes_contents(flags))
-        return 0;
-    // When root writes to a set-id file, Linux leaves the bit on.
-    if (status->st_mode & (S_ISUID | S_ISGID))
-        return -EPERM;
-    return place_check_writable(sandbox, place);
-}
-
-// QEMU answers with a nameless copy of a file of procfs if the name, taken from the process's
-// working directory, leads there. It pays no heed to the directory that it was given.
-static bool is_from_procfs(const struct place *place, int host) {
-    return !is_on_device_of(place->grant, &place->status) &&
-           (place->status.st_nlink == 0 || is_on_procfs(host));
-}
-
-// Returns a host descriptor or a negated errno. The name may have come to mean another file since
-// it was resolved, so the checks run again on what was opened, and only then is it truncated.
-static int open_granted(lfi_sandbox *sandbox, struct place *place, int flags, mode_t mode) {
-    bool existed = place->exists;
-    int error = check_openable(sandbox, place, existed ? &place->status : NULL, flags);
-    if (error)
-        return error;
-    int host_flags = (flags | O_NOFOLLOW) & ~O_TRUNC;
-    if (existed && (flags & O_CREAT) && !place_is_writable(sandbox, place))
-        host_flags &= ~O_CREAT;
-    int host = open_beneath(place->parent, place->name, host_flags,
-                            mode & ACCESSPERMS & ~sandbox->files.umask);
+// A file of a grant, or a virtual directory.
+static int open_plain(struct task *task, struct place *place, int flags, mode_t mode,
+                      struct open_file **result) {
+    lfi_sandbox *sandbox = task->sandbox;
+    if (place->grant && !allowance_has(&sandbox->budget.descriptors, 1))
+        return -ENFILE; // before it creates or empties anything
+    int host =
+        place->grant ? open_granted(task, place, flags, mode) : check_openable(task, place, flags);
     if (host < 0)
         return host;
-
-    place->exists = true;
-    if (fstat(host, &place->status) != 0 || is_from_procfs(place, host))
-        error = -EACCES;
-    if (!error)
-        error = check_openable(sandbox, place, &place->status, flags);
-    if (!error && (flags & O_TRUNC) && S_ISREG(place->status.st_mode) &&
-        (existed || place->status.st_size > 0))
-        error = (int)host_result(ftruncate(host, 0));
+    int error = place->grant ? open_file_new(sandbox, FILE_GRANTED, host, result)
+                             : open_file_new(sandbox, FILE_VIRTUAL, -1, result);
     if (error)
-        close(host);
-    return error ? error : host;
+        return error;
+    struct open_file *file = *result;
+    file->format = place->status.st_mode & S_IFMT;
+    file->id = file_id_of(&place->status);
+    file->is_writable = place_is_writable(task, place);
+    if (file->format != S_IFDIR || (file->directory = strdup(place->path)))
+        return 0;
+    open_file_release(file);
+    return -ENOMEM;
+}
+
+static int open_place(struct task *task, struct place *place, int flags, mode_t mode,
+                      struct open_file **result) {
+    if ((flags & O_DIRECTORY) && !S_ISDIR(place->status.st_mode))
+        return -ENOTDIR;
+    if (place->file)
+        return open_duplicate(place->file, flags, result);
+    int error;
+    if (place->exists && is_harmless_device(&place->status))
+        error = device_open(task->sandbox, &place->status, result);
+    else if (!place->grant && is_device(&place->status))
+        error = terminal_open(task, flags & O_ACCMODE, result);
+    else
+        error = open_plain(task, place, flags, mode, result);
+    if (!error) {
+        (*result)->access_mode = flags & O_ACCMODE;
+        (*result)->is_nonblocking = flags & O_NONBLOCK;
+        (*result)->is_path_only = flags & O_PATH;
+    }
+    return error;
 }
 
 static int check_flags(int flags) {
@@ -74,11 +72,12 @@ static int check_flags(int flags) {
 }
 
 DEFINE_CALL(openat) {
+    struct descriptor_table *table = &task->process->descriptors;
     if ((arg[2].integer & O_TMPFILE) == O_TMPFILE)
         return -EOPNOTSUPP;
     int flags = arg[2].integer & (arg[2].integer & O_PATH ? PATH_ONLY_FLAGS : SERVED_FLAGS);
     int error = check_flags(flags);
-    int number = error ? error : descriptors_find_free(&sandbox->descriptors, 0);
+    int number = error ? error : descriptors_find_free(table, 0);
     if (number < 0)
         return number;
 
@@ -86,42 +85,17 @@ DEFINE_CALL(openat) {
     int how = (flags & O_CREAT ? RESOLVE_MAY_BE_NEW : 0) |
               (is_exclusive || (flags & O_NOFOLLOW) ? 0 : RESOLVE_FOLLOW);
     SCOPED_PLACE(place);
-    error = place_resolve(sandbox, arg[0].integer, arg[1].pointer, how, flags, &place);
+    error = place_resolve(task, arg[0].integer, arg[1].pointer, how, flags, &place);
     if (error)
         return error;
     if (is_exclusive && place.exists)
         return -EEXIST;
 
-    int host = place.grant ? open_granted(sandbox, &place, flags, arg[3].word)
-                           : check_openable(sandbox, &place, &place.status, flags);
-    if (host < 0)
-        return host;
-    struct open_file *file =
-        open_file_new(place.grant ? FILE_GRANTED : FILE_VIRTUAL, place.grant ? host : -1,
-                      S_ISDIR(place.status.st_mode) ? place.path : NULL);
-    if (!file) {
-        if (place.grant)
-            close(host);
-        return -ENOMEM;
-    }
-    file->access_mode = flags & O_ACCMODE;
-    file->id = file_id_of(&place.status);
-    file->is_writable = !is_harmless_device(&place.status) && place_is_writable(sandbox, &place);
-    descriptors_install(&sandbox->descriptors, number, file, flags & O_CLOEXEC);
-    return number;
-}
-
-DEFINE_CALL(truncate) {
-    SCOPED_PLACE(place);
-    int error = place_resolve(sandbox, AT_FDCWD, arg[0].pointer, RESOLVE_FOLLOW, 0, &place);
+    struct open_file *file;
+    error = open_place(task, &place, flags, arg[3].word, &file);
     if (error)
         return error;
-    if (!S_ISREG(place.status.st_mode))
-        return S_ISDIR(place.status.st_mode) ? -EISDIR : -EINVAL;
-    int host = open_granted(sandbox, &place, O_WRONLY | O_NONBLOCK, 0);
-    if (host < 0)
-        return host;
-    long result = resize_file(sandbox, host, arg[1].offset);
-    close(host);
-    return result;
+    number = descriptors_add(table, 0, file, flags & O_CLOEXEC);
+    open_file_release(file);
+    return number;
 }

@@ -12,9 +12,11 @@
     /* io.c: moving bytes through a descriptor */                                                  \
     CALL(read) CALL(readv) CALL(pread64) CALL(preadv)                                              \
     CALL(write) CALL(writev) CALL(pwrite64) CALL(pwritev)                                          \
-    CALL(lseek) CALL(getdents64) CALL(ftruncate) CALL(fsync) CALL(fdatasync)                       \
+    /* contents.c and listing.c */                                                                 \
+    CALL(lseek) CALL(truncate) CALL(ftruncate) CALL(fallocate) CALL(fadvise64)                     \
+    CALL(fsync) CALL(fdatasync) CALL(syncfs) CALL(getdents64)                                      \
     /* descriptors.c: the descriptors themselves */                                                \
-    CALL(close) CALL(dup) CALL(dup3) CALL(fcntl) CALL(flock) CALL(ioctl)                           \
+    CALL(close) CALL(close_range) CALL(dup) CALL(dup3) CALL(fcntl) CALL(flock) CALL(ioctl)         \
     /* pipe.c */                                                                                   \
     CALL(pipe2)                                                                                    \
     /* poll.c */                                                                                   \
@@ -28,13 +30,15 @@
     CALL(getsockname) CALL(getpeername) CALL(shutdown) CALL(getsockopt) CALL(setsockopt)           \
     CALL(sendto) CALL(recvfrom) CALL(sendmsg) CALL(recvmsg)                                        \
     /* open.c */                                                                                   \
-    CALL(openat) CALL(truncate)                                                                    \
+    CALL(openat)                                                                                   \
     /* metadata.c */                                                                               \
-    CALL(fstat) CALL(newfstatat) CALL(faccessat) CALL(readlinkat)                                  \
+    CALL(fstat) CALL(newfstatat) CALL(faccessat) CALL(faccessat2) CALL(readlinkat)                 \
+    CALL(statfs) CALL(fstatfs)                                                                     \
+    /* attributes.c */                                                                             \
     CALL(fchmod) CALL(fchmodat) CALL(fchown) CALL(fchownat) CALL(utimensat)                        \
     /* directories.c: names, and the working directory */                                          \
     CALL(mkdirat) CALL(unlinkat) CALL(renameat) CALL(renameat2) CALL(linkat) CALL(symlinkat)       \
-    CALL(getcwd) CALL(chdir) CALL(fchdir) CALL(umask)                                              \
+    CALL(mknodat) CALL(getcwd) CALL(chdir) CALL(fchdir) CALL(umask)                                \
     /* memory.c */                                                                                 \
     CALL(mmap) CALL(munmap) CALL(mprotect) CALL(madvise) CALL(mremap) CALL(msync)                  \
     /* futex.c */                                                                                  \

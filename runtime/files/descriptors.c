@@ -6,28 +6,72 @@
 #include <unistd.h>
 
 #include "files/locks.h"
+#include "sandbox.h"
 
 enum { INITIAL_CAPACITY = 8 };
 
-struct open_file *open_file_new(enum file_kind kind, int host, const char *directory) {
+// Open files --------------------------------------------------------------------------------------
+
+static bool owns_host(enum file_kind kind, int host) {
+    return host >= 0 && kind != FILE_STREAM;
+}
+
+int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct open_file **result) {
     struct open_file *file = malloc(sizeof *file);
-    char *copy = directory ? strdup(directory) : NULL;
-    if (!file || (directory && !copy)) {
+    if (owns_host(kind, host) && (!file || !allowance_take(&sandbox->budget.descriptors, 1))) {
+        int error = file ? -ENFILE : -ENOMEM;
         free(file);
-        free(copy);
-        return NULL;
+        close(host);
+        return error;
     }
-    *file = (struct open_file){.kind = kind, .host = host, .directory = copy};
-    return file;
+    if (!file)
+        return -ENOMEM;
+    *file = (struct open_file){.references = 1,
+                               .sandbox = sandbox,
+                               .kind = kind,
+                               .host = host,
+                               .access_mode = kind == FILE_OTHER ? O_RDWR : O_RDONLY};
+    wait_queue_init(&file->changes);
+    *result = file;
+    return 0;
 }
 
-struct open_file *descriptors_get(const struct descriptor_table *table, int number) {
-    return number >= 0 && number < table->capacity ? table->entries[number].file : NULL;
+static int close_host(int host) {
+    return close(host) != 0 && errno != EINTR ? -errno : 0;
 }
 
-int descriptors_make_room(struct descriptor_table *table, int number) {
-    if (number < 0 || number >= table->limit)
-        return -EBADF;
+int open_file_release(struct open_file *file) {
+    if (--file->references > 0)
+        return 0;
+    wait_queue_wake(&file->changes);
+    if (file->type && file->type->release)
+        file->type->release(file);
+    if (file->own_locks && file->own_locks != file)
+        open_file_release(file->own_locks);
+    int error = 0;
+    if (owns_host(file->kind, file->host)) {
+        allowance_return(&file->sandbox->budget.descriptors, 1);
+        error = close_host(file->host);
+    }
+    free(file->directory);
+    free(file);
+    return error;
+}
+
+int open_file_release_unlocked(struct task *task, struct open_file *file) {
+    if (file->references > 1 || file->kind != FILE_GRANTED)
+        return open_file_release(file);
+    int host = file->host;
+    file->kind = FILE_STREAM; // whose descriptor stays open
+    open_file_release(file);
+    int error = UNLOCKED(task, close_host(host));
+    allowance_return(&task->sandbox->budget.descriptors, 1);
+    return error;
+}
+
+// Tables ------------------------------------------------------------------------------------------
+
+static int make_room(struct descriptor_table *table, int number) {
     if (number < table->capacity)
         return 0;
     int capacity = 2 * number + INITIAL_CAPACITY;
@@ -41,52 +85,68 @@ int descriptors_make_room(struct descriptor_table *table, int number) {
 }
 
 int descriptors_find_free(struct descriptor_table *table, int lowest) {
-    int number = lowest;
+    while (descriptors_get(table, table->lowest_free))
+        table->lowest_free++;
+    int number = lowest > table->lowest_free ? lowest : table->lowest_free;
     while (descriptors_get(table, number))
         number++;
-    if (number >= table->limit)
-        return -EMFILE;
-    int error = descriptors_make_room(table, number);
-    return error ? error : number;
+    return number < table->limit ? number : -EMFILE;
 }
 
-void descriptors_install(struct descriptor_table *table, int number, struct open_file *file,
-                         bool close_on_exec) {
+int descriptors_add(struct descriptor_table *table, int lowest, struct open_file *file,
+                    bool close_on_exec) {
+    int number = descriptors_find_free(table, lowest);
+    return number < 0 ? number : descriptors_put(table, number, file, close_on_exec);
+}
+
+int descriptors_put(struct descriptor_table *table, int number, struct open_file *file,
+                    bool close_on_exec) {
+    int error = number >= 0 && number < table->limit ? make_room(table, number) : -EBADF;
+    if (error)
+        return error;
     file->references++;
     descriptors_close(table, number);
     table->entries[number] = (struct descriptor){file, close_on_exec};
-}
-
-static int drop(struct descriptor_table *table, int number) {
-    struct open_file *file = table->entries[number].file;
-    table->entries[number].file = NULL;
-    if (--file->references > 0)
-        return 0;
-    int error = 0;
-    if (file->kind == FILE_GRANTED && close(file->host) != 0 && errno != EINTR)
-        error = -errno;
-    free(file->directory);
-    free(file);
-    return error;
+    return number;
 }
 
 int descriptors_close(struct descriptor_table *table, int number) {
-    const struct open_file *file = descriptors_get(table, number);
+    struct open_file *file = descriptors_get(table, number);
     if (!file)
         return -EBADF;
-    if (file->kind == FILE_GRANTED)
+    table->entries[number] = (struct descriptor){0};
+    if (number < table->lowest_free)
+        table->lowest_free = number;
+    if (table->lock_holders && file->kind == FILE_GRANTED)
         locks_release(table, file->id);
-    return drop(table, number);
+    return open_file_release(file);
 }
 
-// Releasing locks takes a pass over the table, which only their holders need.
+void descriptors_close_on_exec(struct descriptor_table *table) {
+    for (int number = 0; number < table->capacity; number++)
+        if (table->entries[number].close_on_exec)
+            descriptors_close(table, number);
+}
+
 void descriptors_close_all(struct descriptor_table *table) {
-    for (int number = 0; number < table->capacity; number++) {
-        const struct open_file *file = table->entries[number].file;
-        if (file)
-            (file->holds_locks ? descriptors_close : drop)(table, number);
-    }
+    for (int number = 0; number < table->capacity; number++)
+        descriptors_close(table, number);
     free(table->entries);
     table->entries = NULL;
     table->capacity = 0;
+}
+
+bool descriptors_copy(struct descriptor_table *copy, const struct descriptor_table *source) {
+    copy->limit = source->limit;
+    int count = source->capacity;
+    while (count > 0 && !source->entries[count - 1].file)
+        count--;
+    if (count > 0 && make_room(copy, count - 1) != 0)
+        return false;
+    for (int number = 0; number < count; number++) {
+        copy->entries[number] = source->entries[number];
+        if (copy->entries[number].file)
+            copy->entries[number].file->references++;
+    }
+    return true;
 }

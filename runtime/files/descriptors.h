@@ -2,6 +2,8 @@
 #ifndef LFI_DESCRIPTORS_H
 #define LFI_DESCRIPTORS_H
 
+#include <fcntl.h>
+
 #include "files/namespace.h"
 #include "files/stream_buffer.h"
 #include "process/waiting.h"
@@ -42,22 +44,29 @@ struct open_file {
     lfi_sandbox *sandbox;
     enum file_kind kind;
     int host;        // or -1
-    int access_mode; // O_RDONLY, O_WRONLY or O_RDWR; unknown for a stream
+    int access_mode; // O_RDONLY, O_WRONLY or O_RDWR, as a FILE_OTHER starts
     bool is_nonblocking;
     const struct file_type *type;
     void *object; // the type's
     // It wakes once more as the file goes, with `references` at 0. Every waiter must then leave.
     struct wait_queue changes;
     struct stream_buffer *buffer; // the sandbox's, which outlasts this
-    bool is_writable;  // lies in a writable grant, so its size, mode and times may change
-    bool holds_locks;  // has taken record locks for the guest
-    struct file_id id; // of a granted file
-    char *directory;   // its normal guest path, if it is a directory
-    size_t position;   // in a virtual directory
+    bool is_writable;    // lies in a writable grant, so its size, mode and times may change
+    bool is_path_only;   // opened with O_PATH
+    mode_t format;       // the S_IFMT bits of a granted file, or of a stream when it was lent
+    struct file_id id;   // of a granted file
+    bool has_lock_owner; // see files/locks.h
+    struct open_file *own_locks; // what holds its F_OFD_ locks: nothing yet, itself, or a reference
+    char *directory;             // its normal guest path, if it is a directory
+    size_t position;             // in a virtual directory
 };
 
 static inline bool is_stream(const struct open_file *file) {
     return file->kind == FILE_STREAM || file->kind == FILE_BUFFER;
+}
+
+static inline bool file_allows(const struct open_file *file, enum direction direction) {
+    return file->access_mode != (direction == READING ? O_WRONLY : O_RDONLY);
 }
 
 // Makes a file with one reference. Unless it is a stream it takes over `host`, even if it fails,
@@ -65,6 +74,8 @@ static inline bool is_stream(const struct open_file *file) {
 int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct open_file **result);
 // Returns 0, or the error of closing its host descriptor. It keeps the lock.
 int open_file_release(struct open_file *file);
+// The same, but it lets go of the lock to close a granted file.
+int open_file_release_unlocked(struct task *task, struct open_file *file);
 
 struct descriptor {
     struct open_file *file; // NULL when closed
@@ -75,6 +86,8 @@ struct descriptor_table {
     struct descriptor *entries;
     int capacity;
     int limit;
+    int lowest_free; // or lower
+    struct lock_holder *lock_holders;
 };
 
 // NULL if `number` is not open. A call that may let go of the lock, or wait, uses call_file.
@@ -82,6 +95,8 @@ static inline struct open_file *descriptors_get(const struct descriptor_table *t
     return number >= 0 && number < table->capacity ? table->entries[number].file : NULL;
 }
 
+// The number that descriptors_add would give now, or a negated errno.
+int descriptors_find_free(struct descriptor_table *table, int lowest);
 // Gives `file` the lowest free number from `lowest`, and a reference. Returns that number, or a
 // negated errno.
 int descriptors_add(struct descriptor_table *table, int lowest, struct open_file *file,

@@ -1,63 +1,181 @@
 #include "files/locks.h"
 
-#include <errno.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-// The next open file, from descriptor *number on, that holds locks on `id`.
-static struct open_file *next_holder(const struct descriptor_table *table, struct file_id id,
-                                     int *number) {
-    while (*number < table->capacity) {
-        struct open_file *file = table->entries[(*number)++].file;
-        if (file && file->holds_locks && is_same_file(file->id, id))
-            return file;
-    }
-    return NULL;
-}
+#include "calls/calls.h"
+#include "files/opening.h"
+
+// A description through which a process takes its locks on one file. It has a second only if the
+// first lacks the access for a lock.
+struct lock_holder {
+    struct lock_holder *next;
+    struct open_file *description; // a reference
+    int users;                     // calls that have let go of the sandbox's lock
+};
+
+// Owners ------------------------------------------------------------------------------------------
 
 static bool can_take(const struct open_file *file, int type) {
-    return file->access_mode != (type == F_WRLCK ? O_RDONLY : O_WRONLY);
+    return type == F_UNLCK || file_allows(file, type == F_WRLCK ? WRITING : READING);
 }
 
-static int unlock_everywhere(const struct descriptor_table *table, struct file_id id,
-                             struct flock *range) {
-    int number = 0;
-    for (struct open_file *holder; (holder = next_holder(table, id, &number));)
-        if (fcntl(holder->host, F_OFD_SETLK, range) != 0)
-            return -errno;
+// Gives a reference to a description of `file` that had no owner.
+static int take_description(struct task *task, struct open_file *file, struct open_file **result) {
+    if (file->has_lock_owner) {
+        int host = reopen_granted(task, file, file->access_mode);
+        if (host < 0 || open_file_new(task->sandbox, FILE_GRANTED, host, result) != 0)
+            return host == -EINTR ? host : -ENOLCK;
+        (*result)->access_mode = file->access_mode;
+        (*result)->id = file->id;
+    } else {
+        file->references++;
+        *result = file;
+    }
+    (*result)->has_lock_owner = true;
     return 0;
 }
 
-int locks_apply(const struct descriptor_table *table, struct open_file *file, int command,
-                struct flock *lock) {
+static void give_up(struct open_file *description) {
+    description->has_lock_owner = false;
+    open_file_release(description);
+}
+
+// The first from `holder` on that can take a lock of this type on the file.
+static struct lock_holder *find_holder(struct lock_holder *holder, struct file_id id, int type) {
+    while (holder &&
+           !(is_same_file(holder->description->id, id) && can_take(holder->description, type)))
+        holder = holder->next;
+    return holder;
+}
+
+#define FOR_EACH_HOLDER(table, id)                                                                 \
+    for (struct lock_holder *holder = find_holder((table)->lock_holders, id, F_UNLCK); holder;     \
+         holder = find_holder(holder->next, id, F_UNLCK))
+
+static int get_holder(struct task *task, struct open_file *file, int type,
+                      struct lock_holder **result) {
+    struct descriptor_table *table = &task->process->descriptors;
+    if ((*result = find_holder(table->lock_holders, file->id, type)))
+        return 0;
+    struct open_file *description;
+    int error = take_description(task, file, &description);
+    if (error)
+        return error;
+    *result = find_holder(table->lock_holders, file->id, type); // another thread's, by now
+    if (*result || !(*result = malloc(sizeof **result))) {
+        give_up(description);
+        return *result ? 0 : -ENOLCK;
+    }
+    **result = (struct lock_holder){table->lock_holders, description, 0};
+    table->lock_holders = *result;
+    return 0;
+}
+
+static int get_own_locks(struct task *task, struct open_file *file) {
+    struct open_file *description = NULL;
+    int error = file->own_locks ? 0 : take_description(task, file, &description);
+    if (description && file->own_locks) {
+        give_up(description);
+    } else if (description) {
+        file->own_locks = description;
+        file->references -= description == file; // or it would never go
+    }
+    return error;
+}
+
+// The process whose own description does not see the lock. The host's processes have no name here,
+// and no more has a range that several hold.
+static int find_owner(lfi_sandbox *sandbox, struct file_id id, const struct flock *lock) {
+    for (struct process *process = &sandbox->process; process; process = process->next) {
+        FOR_EACH_HOLDER(&process->descriptors, id) {
+            struct flock probe = {F_WRLCK, SEEK_SET, lock->l_start, lock->l_len, 0};
+            if (fcntl(holder->description->host, F_OFD_GETLK, &probe) == 0 &&
+                probe.l_type == F_UNLCK)
+                return process->id;
+        }
+    }
+    return -1;
+}
+
+// Locking -----------------------------------------------------------------------------------------
+
+static long call_host(struct task *task, const struct open_file *description, int command,
+                      struct flock *lock) {
+    return host_call_with(task, command == F_OFD_SETLKW,
+                          (const long[7]){SYS_fcntl, description->host, command, (long)lock});
+}
+
+static long unlock(const struct descriptor_table *table, struct file_id id, struct flock *range) {
+    FOR_EACH_HOLDER(table, id) {
+        if (fcntl(holder->description->host, F_OFD_SETLK, range) != 0)
+            return -errno;
+    }
+    return 0;
+}
+
+static long apply_for_process(struct task *task, int number, struct open_file *file, int command,
+                              struct flock *lock) {
+    struct descriptor_table *table = &task->process->descriptors;
     lock->l_pid = 0;
-    if (lock->l_whence == SEEK_CUR) { // the holder has a position of its own
-        lock->l_whence = SEEK_SET;
-        if (__builtin_add_overflow(lock->l_start, lseek(file->host, 0, SEEK_CUR), &lock->l_start))
+    if (command != F_OFD_GETLK && lock->l_type == F_UNLCK)
+        return unlock(table, file->id, lock);
+    int type = command == F_OFD_GETLK ? F_UNLCK : lock->l_type;
+    struct lock_holder *holder;
+    long result = can_take(file, type) ? get_holder(task, file, type, &holder) : -EBADF;
+    if (result)
+        return result;
+    holder->users++;
+    result = call_host(task, holder->description, command, lock);
+    holder->users--;
+    if (descriptors_get(table, number) == file)
+        return result;
+    locks_release(table, file->id); // another thread has closed it, and so nothing else would
+    return -EBADF;
+}
+
+static int host_command(int command) {
+    if (command == F_GETLK || command == F_SETLK)
+        return command == F_GETLK ? F_OFD_GETLK : F_OFD_SETLK;
+    return command == F_SETLKW ? F_OFD_SETLKW : command;
+}
+
+long locks_apply(struct task *task, int number, struct open_file *file, int command,
+                 struct flock *lock) {
+    struct flock asked = *lock;
+    if (asked.l_whence == SEEK_CUR) { // another description has another position
+        off_t position = UNLOCKED(task, lseek(file->host, 0, SEEK_CUR));
+        asked.l_whence = SEEK_SET;
+        if (__builtin_add_overflow(asked.l_start, position, &asked.l_start))
             return -EOVERFLOW;
     }
-    bool is_query = command == F_GETLK;
-    if (!is_query && lock->l_type == F_UNLCK)
-        return unlock_everywhere(table, file->id, lock);
-    if (!is_query && !can_take(file, lock->l_type))
-        return -EBADF;
-
-    int number = 0;
-    struct open_file *holder = next_holder(table, file->id, &number);
-    while (holder && !is_query && !can_take(holder, lock->l_type))
-        holder = next_holder(table, file->id, &number);
-    if (!holder)
-        holder = file;
-    int host_command = command == F_SETLK ? F_OFD_SETLK : F_OFD_SETLKW;
-    if (fcntl(holder->host, is_query ? F_OFD_GETLK : host_command, lock) != 0)
-        return -errno;
-    holder->holds_locks |= !is_query;
-    lock->l_pid = -1; // host processes have no name here
+    long result;
+    if (host_command(command) != command)
+        result = apply_for_process(task, number, file, host_command(command), &asked);
+    else if (!(result = get_own_locks(task, file)))
+        result = call_host(task, file->own_locks, command, &asked);
+    if (result || host_command(command) != F_OFD_GETLK)
+        return result;
+    lock->l_type = asked.l_type;
+    if (asked.l_type != F_UNLCK) {
+        lock->l_whence = asked.l_whence;
+        lock->l_start = asked.l_start;
+        lock->l_len = asked.l_len;
+        lock->l_pid = find_owner(task->sandbox, file->id, lock);
+    }
     return 0;
 }
 
-void locks_release(const struct descriptor_table *table, struct file_id id) {
-    unlock_everywhere(table, id, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
-    int number = 0;
-    for (struct open_file *holder; (holder = next_holder(table, id, &number));)
-        holder->holds_locks = false;
+void locks_release(struct descriptor_table *table, struct file_id id) {
+    unlock(table, id, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
+    for (struct lock_holder **link = &table->lock_holders, *holder; (holder = *link);) {
+        if (holder->users || !is_same_file(holder->description->id, id)) {
+            link = &holder->next;
+            continue;
+        }
+        *link = holder->next;
+        give_up(holder->description);
+        free(holder);
+    }
 }

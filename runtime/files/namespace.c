@@ -3,21 +3,24 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <linux/openat2.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/statfs.h>
 #include <sys/syscall.h>
-#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "error.h"
+#include "files/devices.h"
 #include "files/guest_path.h"
 
-int open_beneath(int directory, const char *path, int flags, mode_t mode) {
-    struct open_how how = {.flags = flags | O_CLOEXEC | (flags & O_PATH ? 0 : O_NOCTTY),
-                           .mode = flags & O_CREAT ? mode : 0,
-                           .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+struct open_how how_to_open_beneath(int flags, mode_t mode) {
+    return (struct open_how){.flags = flags | O_CLOEXEC | (flags & O_PATH ? 0 : O_NOCTTY),
+                             .mode = flags & O_CREAT ? mode : 0,
+                             .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
+}
+
+int open_path_beneath(int directory, const char *path, int flags) {
+    struct open_how how = how_to_open_beneath(O_PATH | flags, 0);
     int descriptor = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
     return descriptor < 0 ? -errno : descriptor;
 }
@@ -25,12 +28,6 @@ int open_beneath(int directory, const char *path, int flags, mode_t mode) {
 bool is_on_procfs(int descriptor) {
     struct statfs file_system;
     return fstatfs(descriptor, &file_system) != 0 || file_system.f_type == PROC_SUPER_MAGIC;
-}
-
-bool is_harmless_device(const struct stat *status) {
-    unsigned unit = minor(status->st_rdev);
-    return S_ISCHR(status->st_mode) && major(status->st_rdev) == 1 &&
-           (unit == 3 || unit == 5 || unit == 7 || unit == 8 || unit == 9);
 }
 
 static lfi_error *set_directories(struct namespace *files, const char *path) {
@@ -47,17 +44,29 @@ static lfi_error *set_directories(struct namespace *files, const char *path) {
     return NULL;
 }
 
-lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source) {
-    *files = (struct namespace){.first_umask = source->umask, .umask = source->umask};
+static bool borrow(struct namespace *files, const struct namespace *source,
+                   const char *first_directory) {
+    *files = (struct namespace){.first_directory = strdup(first_directory),
+                                .working_directory = strdup(source->working_directory),
+                                .first_umask = source->umask,
+                                .umask = source->umask};
     if (source->grant_count > 0) {
         size_t size = source->grant_count * sizeof *source->grants;
         files->grants = malloc(size);
         if (!files->grants)
-            return error_out_of_memory();
+            return false;
         memcpy(files->grants, source->grants, size);
         files->borrowed_count = files->grant_count = source->grant_count;
     }
-    return set_directories(files, source->working_directory);
+    return files->first_directory && files->working_directory;
+}
+
+lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source) {
+    return borrow(files, source, source->working_directory) ? NULL : error_out_of_memory();
+}
+
+bool namespace_fork(struct namespace *copy, const struct namespace *source) {
+    return borrow(copy, source, source->first_directory);
 }
 
 lfi_error *namespace_copy(struct namespace *files, const struct namespace *source) {
@@ -95,6 +104,7 @@ void namespace_destroy(struct namespace *files) {
     free(files->grants);
     free(files->first_directory);
     free(files->working_directory);
+    *files = (struct namespace){0};
 }
 
 static lfi_error *normalize_option(const struct namespace *files, const char *guest_path,
@@ -117,7 +127,7 @@ static lfi_error *add_grant(struct namespace *files, int directory, const char *
         return error_from_errno(LFI_ERROR_HOST, "examine the directory");
     if (is_on_procfs(directory))
         return error_new(LFI_ERROR_USAGE, "procfs cannot be granted: it exposes the host's memory");
-    int probe = open_beneath(directory, ".", O_PATH, 0);
+    int probe = open_path_beneath(directory, ".", 0);
     if (probe == -ENOSYS || probe == -EPERM)
         return error_new(LFI_ERROR_HOST,
                          "grants need the openat2 system call, of Linux 5.6 and QEMU 9.2");
@@ -185,11 +195,17 @@ bool namespace_leads_to_grant(const struct namespace *files, const char *path) {
     return false;
 }
 
-// The entry of `directory` that leads to grant `index`, or after those to the first directory.
+// What virtual directories lead to: the grants, the first directory, the devices, and then NULL.
+static const char *destination(const struct namespace *files, size_t index) {
+    if (index < files->grant_count)
+        return files->grants[index].path;
+    index -= files->grant_count;
+    return index == 0 ? files->first_directory : devices_path(index - 1);
+}
+
 static size_t entry_towards(const struct namespace *files, const char *directory, size_t index,
                             const char **name) {
-    const char *rest = path_under(
-        index < files->grant_count ? files->grants[index].path : files->first_directory, directory);
+    const char *rest = path_under(destination(files, index), directory);
     return rest ? path_next_component(&rest, name) : 0;
 }
 
@@ -199,7 +215,7 @@ size_t namespace_virtual_entry(const struct namespace *files, const char *direct
     if (index < 2)
         return index + 1; // "." and ".."
     size_t position = 2;
-    for (size_t i = 0; i <= files->grant_count; i++) {
+    for (size_t i = 0; destination(files, i); i++) {
         size_t size = entry_towards(files, directory, i, name);
         bool is_new = size > 0;
         const char *other = "";

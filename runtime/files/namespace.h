@@ -1,9 +1,10 @@
 // The guest's view of the file system: an empty root, with granted directories mounted in it. The
-// directories that lead to a grant are virtual: they hold nothing else, and cannot be changed.
-// All paths here are normal guest paths.
+// directories that lead to a grant or to files/devices.h are virtual: they hold nothing else, and
+// cannot be changed. All paths here are normal guest paths.
 #ifndef LFI_NAMESPACE_H
 #define LFI_NAMESPACE_H
 
+#include <linux/openat2.h>
 #include <stdbool.h>
 #include <sys/stat.h>
 
@@ -21,14 +22,16 @@ struct grant {
     bool is_writable;
 };
 
+// The grants and the first directory do not change during a call, so they need no lock.
 struct namespace {
     struct grant *grants;
     size_t grant_count;
-    size_t borrowed_count; // the first few grants are a snapshot's, which outlasts this
+    size_t borrowed_count; // the first few grants are a snapshot's or the first process's
     char *first_directory; // exists, if only as a virtual one
     char *working_directory;
     mode_t first_umask;
     mode_t umask;
+    unsigned moves; // counts the renames that have moved a directory that the process holds
 };
 
 static inline struct file_id file_id_of(const struct stat *status) {
@@ -43,12 +46,11 @@ static inline bool is_device(const struct stat *status) {
     return S_ISCHR(status->st_mode) || S_ISBLK(status->st_mode);
 }
 
-// /dev/null, /dev/zero, /dev/full, /dev/random and /dev/urandom.
-bool is_harmless_device(const struct stat *status);
-
 // Each starts `files` where `source` is now. Destroy it even after a failure.
 lfi_error *namespace_borrow(struct namespace *files, const struct namespace *source);
 lfi_error *namespace_copy(struct namespace *files, const struct namespace *source);
+// For fork. The first process's grants must outlast `copy`. Destroy it even after a failure.
+bool namespace_fork(struct namespace *copy, const struct namespace *source);
 // Undoes the host's changes too, in one that was borrowed from `source`.
 lfi_error *namespace_return_to(struct namespace *files, const struct namespace *source);
 // Undoes the guest's changes.
@@ -67,9 +69,11 @@ size_t namespace_virtual_entry(const struct namespace *files, const char *direct
                                const char **name);
 void namespace_virtual_status(const char *directory, struct stat *status);
 
-// The one way to open anything in a grant: it follows no symbolic link and cannot leave
-// `directory`. Returns a host descriptor or a negated errno.
-int open_beneath(int directory, const char *path, int flags, mode_t mode);
+// The one way to open anything in a grant: openat2 with this follows no symbolic link, and cannot
+// leave its directory.
+struct open_how how_to_open_beneath(int flags, mode_t mode);
+// Opens that way, with O_PATH. Returns a host descriptor or a negated errno.
+int open_path_beneath(int directory, const char *path, int flags);
 
 // Through procfs a guest could read and write the host's memory. True also if there is no telling.
 bool is_on_procfs(int descriptor);

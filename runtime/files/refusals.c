@@ -13,8 +13,6 @@ static const struct {
 } probes[] = {
     {"/proc", 0},
     {"/sys", 0},
-    {"/dev/urandom", O_CLOEXEC},
-    {"/dev/tty", 0},
     {"/etc/localtime", 0},
     {"/etc/zoneinfo", 0},
     {"/share/zoneinfo", 0},

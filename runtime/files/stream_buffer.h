@@ -1,4 +1,4 @@
-// The bytes of a standard stream that lives in the host's memory.
+// A standard stream as the host set it: bytes in its memory, or a descriptor that it lent.
 #ifndef LFI_STREAM_BUFFER_H
 #define LFI_STREAM_BUFFER_H
 
@@ -11,6 +11,8 @@ struct stream_buffer {
     size_t capacity;
     size_t max_size; // of output
     size_t position; // in input
+    int lent;        // if is_lent. The guest's closing it does not change that.
+    bool is_lent;
 };
 
 // For `more` bytes and a terminator.

@@ -9,10 +9,12 @@ static const call_argument here = {.integer = AT_FDCWD};
 DEFINE_CALL(arch_prctl) {
     switch (arg[0].integer) {
     case ARCH_SET_FS:
-        thread_block.thread_pointer = arg[1].word;
+        arch_set_thread_pointer(&task->cpu, arg[1].word);
         return 0;
     case ARCH_GET_FS:
-        return guest_write(task, arg[1].pointer, &thread_block.thread_pointer, sizeof(uint64_t));
+        if (!task->cpu.is_parked)
+            arch_deselect(&task->cpu);
+        return guest_write(task, arg[1].pointer, &task->cpu.thread_pointer, sizeof(uint64_t));
     default:
         return -EINVAL;
     }
@@ -62,6 +64,10 @@ DEFINE_CALL(lstat) {
 
 DEFINE_CALL(mkdir) {
     return FORWARD(mkdirat, here, arg[0], arg[1]);
+}
+
+DEFINE_CALL(mknod) {
+    return FORWARD(mknodat, here, arg[0], arg[1]);
 }
 
 DEFINE_CALL(open) {

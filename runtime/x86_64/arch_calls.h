@@ -10,11 +10,15 @@
     CALL(chown)                                                                                    \
     CALL(creat)                                                                                    \
     CALL(dup2)                                                                                     \
+    CALL(epoll_create)                                                                             \
+    CALL(epoll_wait)                                                                               \
+    CALL(eventfd)                                                                                  \
     CALL(getpgrp)                                                                                  \
     CALL(lchown)                                                                                   \
     CALL(link)                                                                                     \
     CALL(lstat)                                                                                    \
     CALL(mkdir)                                                                                    \
+    CALL(mknod)                                                                                    \
     CALL(open)                                                                                     \
     CALL(pause)                                                                                    \
     CALL(pipe)                                                                                     \

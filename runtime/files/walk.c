@@ -1,0 +1,204 @@
+#include "files/walk.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "files/devices.h"
+#include "files/guest_path.h"
+#include "sandbox.h"
+
+enum { MAX_LINKS = 40 };
+
+void place_leave_grant(struct place *place) {
+    if (place->grant && place->parent != place->grant->directory)
+        close(place->parent);
+    place->grant = NULL;
+    place->parent = -1;
+}
+
+// Locating a normal path --------------------------------------------------------------------------
+
+static int locate_in_grant(const struct grant *grant, struct place *place) {
+    char *rest = place->path + strlen(grant->path), *slash = strrchr(rest, '/');
+    int parent = grant->directory;
+    if (slash && slash != rest) {
+        *slash = '\0';
+        parent = open_path_beneath(grant->directory, rest + 1, O_DIRECTORY);
+        *slash = '/';
+        if (parent < 0)
+            return parent;
+    }
+    place->grant = grant;
+    place->parent = parent;
+    place->name = slash ? slash + 1 : ".";
+    place->parent_access = ACCESS_UNKNOWN;
+    int error = fstatat(parent, place->name, &place->status, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
+    place->exists = !error;
+    if (parent != grant->directory && (error || !is_on_device_of(grant, &place->status)) &&
+        is_on_procfs(parent))
+        return -EACCES;
+    return error == ENOENT ? 0 : -error;
+}
+
+// Fills in `place` from its path. -ELOOP means that a link comes before the last component.
+static int locate(const struct namespace *files, struct place *place) {
+    place_leave_grant(place);
+    int result = devices_locate(place->path, &place->status, &place->descriptor);
+    place->exists = !result;
+    if (result != NOT_AMONG_DEVICES)
+        return result;
+    const struct grant *grant = namespace_find_grant(files, place->path);
+    result = grant ? locate_in_grant(grant, place) : OUTSIDE_GRANTS;
+    bool is_missing = result == OUTSIDE_GRANTS || result == -ENOENT || (!result && !place->exists);
+    if (is_missing && (namespace_leads_to_grant(files, place->path) ||
+                       path_under(DESCRIPTOR_DIRECTORY, place->path) ||
+                       (!grant && path_under(files->first_directory, place->path)))) {
+        place_leave_grant(place);
+        place->exists = true;
+        namespace_virtual_status(place->path, &place->status);
+        return 0;
+    }
+    return result;
+}
+
+// The length of `path` up to its first component that does not open as a plain directory.
+static size_t length_to_first_link(const struct grant *grant, const char *path) {
+    const char *rest = path + strlen(grant->path), *component;
+    int directory = grant->directory;
+    for (size_t size; directory >= 0 && (size = path_next_component(&rest, &component));) {
+        char name[NAME_MAX + 1];
+        snprintf(name, sizeof name, "%.*s", (int)size, component);
+        int next = open_path_beneath(directory, name, O_DIRECTORY);
+        if (directory != grant->directory)
+            close(directory);
+        directory = next;
+    }
+    if (directory >= 0 && directory != grant->directory)
+        close(directory);
+    return rest - path;
+}
+
+// Walking -----------------------------------------------------------------------------------------
+
+// The path in hand is place->path, and then `pending`.
+struct walk {
+    struct place *place;
+    size_t length; // of place->path
+    const char *pending;
+    char text[PATH_MAX]; // holds `pending`
+};
+
+static int prepend(struct walk *walk, const char *text) {
+    size_t size = strlen(text), pending_size = strlen(walk->pending) + 1;
+    bool needs_slash = walk->pending[0] != '\0' && walk->pending[0] != '/';
+    if (size + needs_slash + pending_size > PATH_MAX)
+        return -ENAMETOOLONG;
+    memmove(walk->text + size + needs_slash, walk->pending, pending_size);
+    if (needs_slash)
+        walk->text[size] = '/';
+    memcpy(walk->text, text, size); // NOLINT(bugprone-not-null-terminated-result)
+    walk->pending = walk->text;
+    return 0;
+}
+
+static bool has_component(const char *path) {
+    return path[strspn(path, "/")] != '\0';
+}
+
+static bool is_dot_dot(const char *component, size_t size) {
+    return size == 2 && component[0] == '.' && component[1] == '.';
+}
+
+// Takes components up to the next "..", which needs to know whether they were links.
+static int advance(struct walk *walk) {
+    const char *rest = walk->pending, *component;
+    for (size_t size; (size = path_next_component(&rest, &component)); walk->pending = rest) {
+        if (is_dot_dot(component, size))
+            break;
+        if (size == 1 && component[0] == '.' && !has_component(rest))
+            break; // a final "." says that what precedes it is a directory
+        if (!path_step(walk->place->path, &walk->length, component, size))
+            return -ENAMETOOLONG;
+    }
+    return 0;
+}
+
+// Gives back the components after the first link, and locates that.
+static int retreat_to_link(const struct namespace *files, struct walk *walk) {
+    char *path = walk->place->path;
+    walk->length = length_to_first_link(namespace_find_grant(files, path), path);
+    int error = prepend(walk, path + walk->length);
+    path[walk->length] = '\0';
+    return error ? error : locate(files, walk->place);
+}
+
+static int follow_link(struct walk *walk) {
+    struct place *place = walk->place;
+    if (++place->links > MAX_LINKS)
+        return -ELOOP;
+    char target[PATH_MAX];
+    ssize_t size = readlinkat(place->parent, place->name, target, sizeof target - 1);
+    if (size < 0 && errno == EINVAL)
+        return 0; // something has replaced it, so look again
+    if (size <= 0)
+        return size < 0 ? -errno : -ENOENT;
+    target[size] = '\0';
+    if (target[0] == '/')
+        walk->length = 0;
+    path_step(place->path, &walk->length, "..", 2);
+    return prepend(walk, target);
+}
+
+static bool must_follow(const struct walk *walk, int flags) {
+    if (!walk->place->exists || !S_ISLNK(walk->place->status.st_mode))
+        return false;
+    return has_component(walk->pending) || (flags & RESOLVE_FOLLOW) ||
+           (walk->pending[0] == '/' && !(flags & RESOLVE_NAME));
+}
+
+// Steps through the "." or ".." at which advance stopped.
+static int pass_dots(struct walk *walk) {
+    if (!walk->place->exists)
+        return -ENOENT;
+    const char *component;
+    size_t size = path_next_component(&walk->pending, &component);
+    walk->place->ends_in_dot = !has_component(walk->pending);
+    return path_step(walk->place->path, &walk->length, component, size) ? 0 : -ENAMETOOLONG;
+}
+
+static int locate_next(const struct namespace *files, struct walk *walk) {
+    int result = advance(walk);
+    if (!result)
+        result = locate(files, walk->place);
+    return result == -ELOOP ? retreat_to_link(files, walk) : result;
+}
+
+int walk_path(const lfi_sandbox *sandbox, const struct namespace *files, const char *path,
+              int flags, struct place *place) {
+    struct walk walk;
+    walk.place = place;
+    walk.length = strlen(place->path);
+    walk.pending = path;
+    place->links = 0;
+    while (!sandbox_is_ending(sandbox)) {
+        int result = locate_next(files, &walk);
+        if (result)
+            return result;
+        if (must_follow(&walk, flags)) {
+            result = follow_link(&walk);
+        } else if (walk.pending[0] && place->exists && !S_ISDIR(place->status.st_mode)) {
+            result = -ENOTDIR;
+        } else if (has_component(walk.pending)) {
+            result = pass_dots(&walk);
+        } else {
+            place->ends_in_slash = walk.pending[0] == '/';
+            return place->exists || (flags & RESOLVE_MAY_BE_NEW) ? 0 : -ENOENT;
+        }
+        if (result)
+            return result;
+    }
+    return -EINTR;
+}
