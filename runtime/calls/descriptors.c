@@ -56,7 +56,9 @@ static bool has_host_flags(const struct open_file *file) {
 
 static long get_status_flags(const struct open_file *file) {
     long flags = file->kind == FILE_VIRTUAL ? O_DIRECTORY : 0;
-    if (has_host_flags(file) && (flags = host_result(fcntl(file->host, F_GETFL))) < 0)
+    if (has_host_flags(file))
+        flags = host_result(fcntl(file->host, F_GETFL));
+    if (flags < 0)
         return flags;
     return (flags & ~(O_ACCMODE | O_NOFOLLOW)) | file->access_mode | // O_NOFOLLOW was the runtime's
            (file->is_nonblocking ? O_NONBLOCK : 0);
@@ -169,8 +171,10 @@ static size_t size_of_reply(unsigned request) {
 
 static long set_nonblocking(struct task *task, struct open_file *file, lfi_ptr address) {
     int is_wanted;
-    long flags = guest_read(task, &is_wanted, address, sizeof is_wanted);
-    if (flags < 0 || (flags = get_status_flags(file)) < 0)
+    if (guest_read(task, &is_wanted, address, sizeof is_wanted) != 0)
+        return -EFAULT;
+    long flags = get_status_flags(file);
+    if (flags < 0)
         return flags;
     return set_status_flags(file, (int)(is_wanted ? flags | O_NONBLOCK : flags & ~O_NONBLOCK));
 }

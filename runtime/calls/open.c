@@ -38,7 +38,8 @@ static int open_plain(struct task *task, struct place *place, int flags, mode_t 
     file->format = place->status.st_mode & S_IFMT;
     file->id = file_id_of(&place->status);
     file->is_writable = place_is_writable(task, place);
-    if (file->format != S_IFDIR || (file->directory = strdup(place->path)))
+    file->directory = file->format == S_IFDIR ? strdup(place->path) : NULL;
+    if (file->format != S_IFDIR || file->directory)
         return 0;
     open_file_release(file);
     return -ENOMEM;

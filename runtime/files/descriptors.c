@@ -36,37 +36,35 @@ int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct op
     return 0;
 }
 
-static int close_host(int host) {
-    return close(host) != 0 && errno != EINTR ? -errno : 0;
-}
-
-int open_file_release(struct open_file *file) {
-    if (--file->references > 0)
-        return 0;
+// Frees all but the host descriptor. Returns that if the file owned it, or else -1.
+static int take_apart(struct open_file *file) {
     wait_queue_wake(&file->changes);
     if (file->type && file->type->release)
         file->type->release(file);
     if (file->own_locks && file->own_locks != file)
         open_file_release(file->own_locks);
-    int error = 0;
-    if (owns_host(file->kind, file->host)) {
-        allowance_return(&file->sandbox->budget.descriptors, 1);
-        error = close_host(file->host);
-    }
+    int host = owns_host(file->kind, file->host) ? file->host : -1;
     free(file->directory);
     free(file);
-    return error;
+    return host;
+}
+
+static int close_host(int host) {
+    return close(host) != 0 && errno != EINTR ? -errno : 0;
 }
 
 int open_file_release_unlocked(struct task *task, struct open_file *file) {
-    if (file->references > 1 || file->kind != FILE_GRANTED)
-        return open_file_release(file);
-    int host = file->host;
-    file->kind = FILE_STREAM; // whose descriptor stays open
-    open_file_release(file);
-    int error = UNLOCKED(task, close_host(host));
-    allowance_return(&task->sandbox->budget.descriptors, 1);
+    lfi_sandbox *sandbox = file->sandbox;
+    int host = --file->references == 0 ? take_apart(file) : -1;
+    if (host < 0)
+        return 0;
+    int error = task ? UNLOCKED(task, close_host(host)) : close_host(host);
+    allowance_return(&sandbox->budget.descriptors, 1);
     return error;
+}
+
+int open_file_release(struct open_file *file) {
+    return open_file_release_unlocked(NULL, file);
 }
 
 // Tables ------------------------------------------------------------------------------------------

@@ -74,7 +74,7 @@ static inline bool file_allows(const struct open_file *file, enum direction dire
 int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct open_file **result);
 // Returns 0, or the error of closing its host descriptor. It keeps the lock.
 int open_file_release(struct open_file *file);
-// The same, but it lets go of the lock to close a granted file.
+// The same, but given a task it lets go of the lock to close that descriptor.
 int open_file_release_unlocked(struct task *task, struct open_file *file);
 
 struct descriptor {

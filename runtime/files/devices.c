@@ -57,14 +57,14 @@ int devices_locate(const char *path, struct stat *status, int *descriptor) {
     *descriptor = -1;
     if (!path_under(path, "/dev"))
         return NOT_AMONG_DEVICES;
-    const char *rest;
-    for (size_t i = 0; i < DEVICE_COUNT; i++)
-        if ((rest = path_under(path, devices[i].path)))
+    for (size_t i = 0; i < DEVICE_COUNT; i++) {
+        const char *rest = path_under(path, devices[i].path);
+        if (rest)
             return locate(&devices[i], rest, status, descriptor);
-
-    if (!(rest = path_under(path, DESCRIPTOR_DIRECTORY)))
+    }
+    const char *rest = path_under(path, DESCRIPTOR_DIRECTORY), *name;
+    if (!rest)
         return NOT_AMONG_DEVICES;
-    const char *name;
     size_t size = path_next_component(&rest, &name);
     if (size == 0) {
         namespace_virtual_status(path, status);

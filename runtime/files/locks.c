@@ -54,26 +54,27 @@ static struct lock_holder *find_holder(struct lock_holder *holder, struct file_i
     for (struct lock_holder *holder = find_holder((table)->lock_holders, id, F_UNLCK); holder;     \
          holder = find_holder(holder->next, id, F_UNLCK))
 
-static int get_holder(struct task *task, struct open_file *file, int type,
-                      struct lock_holder **result) {
+// Afterwards find_holder finds one.
+static int ensure_holder(struct task *task, struct open_file *file, int type) {
     struct descriptor_table *table = &task->process->descriptors;
-    if ((*result = find_holder(table->lock_holders, file->id, type)))
+    if (find_holder(table->lock_holders, file->id, type))
         return 0;
     struct open_file *description;
     int error = take_description(task, file, &description);
     if (error)
         return error;
-    *result = find_holder(table->lock_holders, file->id, type); // another thread's, by now
-    if (*result || !(*result = malloc(sizeof **result))) {
+    bool is_too_late = find_holder(table->lock_holders, file->id, type); // another thread made one
+    struct lock_holder *holder = is_too_late ? NULL : malloc(sizeof *holder);
+    if (!holder) {
         give_up(description);
-        return *result ? 0 : -ENOLCK;
+        return is_too_late ? 0 : -ENOLCK;
     }
-    **result = (struct lock_holder){table->lock_holders, description, 0};
-    table->lock_holders = *result;
+    *holder = (struct lock_holder){table->lock_holders, description, 0};
+    table->lock_holders = holder;
     return 0;
 }
 
-static int get_own_locks(struct task *task, struct open_file *file) {
+static int ensure_own_locks(struct task *task, struct open_file *file) {
     struct open_file *description = NULL;
     int error = file->own_locks ? 0 : take_description(task, file, &description);
     if (description && file->own_locks) {
@@ -122,10 +123,10 @@ static long apply_for_process(struct task *task, int number, struct open_file *f
     if (command != F_OFD_GETLK && lock->l_type == F_UNLCK)
         return unlock(table, file->id, lock);
     int type = command == F_OFD_GETLK ? F_UNLCK : lock->l_type;
-    struct lock_holder *holder;
-    long result = can_take(file, type) ? get_holder(task, file, type, &holder) : -EBADF;
+    long result = can_take(file, type) ? ensure_holder(task, file, type) : -EBADF;
     if (result)
         return result;
+    struct lock_holder *holder = find_holder(table->lock_holders, file->id, type);
     holder->users++;
     result = call_host(task, holder->description, command, lock);
     holder->users--;
@@ -133,6 +134,12 @@ static long apply_for_process(struct task *task, int number, struct open_file *f
         return result;
     locks_release(table, file->id); // another thread has closed it, and so nothing else would
     return -EBADF;
+}
+
+static long apply_for_file(struct task *task, struct open_file *file, int command,
+                           struct flock *lock) {
+    int error = ensure_own_locks(task, file);
+    return error ? error : call_host(task, file->own_locks, command, lock);
 }
 
 static int host_command(int command) {
@@ -150,11 +157,9 @@ long locks_apply(struct task *task, int number, struct open_file *file, int comm
         if (__builtin_add_overflow(asked.l_start, position, &asked.l_start))
             return -EOVERFLOW;
     }
-    long result;
-    if (host_command(command) != command)
-        result = apply_for_process(task, number, file, host_command(command), &asked);
-    else if (!(result = get_own_locks(task, file)))
-        result = call_host(task, file->own_locks, command, &asked);
+    long result = host_command(command) == command
+                      ? apply_for_file(task, file, command, &asked)
+                      : apply_for_process(task, number, file, host_command(command), &asked);
     if (result || host_command(command) != F_OFD_GETLK)
         return result;
     lock->l_type = asked.l_type;

@@ -43,6 +43,25 @@ static int empty(int host) {
     return (int)host_result(TEMP_FAILURE_RETRY(ftruncate(host, 0)));
 }
 
+// Opening a FIFO can wait for ever, and any name may have become one. So meanwhile the place gives
+// up its turn, and the budget counts its parent and the number that the kernel has set aside.
+static int open_name(struct task *task, const struct place *place, int flags, mode_t mode) {
+    struct open_how how = how_to_open_beneath(flags, mode);
+    bool may_wait = !(flags & O_NONBLOCK);
+    struct allowance *descriptors = &task->sandbox->budget.descriptors;
+    uint64_t held = may_wait ? 1 + (place->parent != place->grant->directory) : 0;
+    if (may_wait && !allowance_has(descriptors, 1))
+        return -ENFILE;
+    descriptors->used += held;
+    *place->counted_in -= may_wait;
+    long host = host_call_with(
+        task, may_wait && place->exists && S_ISFIFO(place->status.st_mode),
+        (const long[7]){SYS_openat2, place->parent, (long)place->name, (long)&how, sizeof how});
+    *place->counted_in += may_wait;
+    allowance_return(descriptors, held);
+    return (int)host;
+}
+
 // The name may have come to mean another file since it was resolved, so the checks run again on
 // what was opened, and only then is it truncated.
 int open_granted(struct task *task, struct place *place, int flags, mode_t mode) {
@@ -53,12 +72,7 @@ int open_granted(struct task *task, struct place *place, int flags, mode_t mode)
     int host_flags = (flags | O_NOFOLLOW) & ~O_TRUNC;
     if (existed && (flags & O_CREAT) && !place_is_writable(task, place))
         host_flags &= ~O_CREAT;
-    struct open_how how =
-        how_to_open_beneath(host_flags, mode & ACCESSPERMS & ~task->process->files.umask);
-    bool awaits_partner = existed && S_ISFIFO(place->status.st_mode) && !(flags & O_NONBLOCK);
-    int host = (int)host_call_with(
-        task, awaits_partner,
-        (const long[7]){SYS_openat2, place->parent, (long)place->name, (long)&how, sizeof how});
+    int host = open_name(task, place, host_flags, mode & ACCESSPERMS & ~task->process->files.umask);
     if (host < 0)
         return host;
 

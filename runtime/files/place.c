@@ -7,10 +7,26 @@
 #include "files/walk.h"
 #include "sandbox.h"
 
+// A place holds a host descriptor or two, outside the budget, since a guest that is at its limit
+// may still look up paths. So however many threads a sandbox has, only so many have places at once.
+enum { MAX_BUSY_PLACES = 32, WAIT_FOR_PLACE = 100 * MICROSECOND };
+
+static int take_turn(struct task *task, struct place *place) {
+    if (task->sandbox->busy_places < MAX_BUSY_PLACES) {
+        place->counted_in = &task->sandbox->busy_places;
+        ++*place->counted_in;
+        return 0;
+    }
+    task->call.deadline = nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE;
+    return task_wait(task, NULL) == CALL_WAITS ? CALL_WAITS : CALL_NOT_BEGUN;
+}
+
 void place_release(struct place *place) {
     place_leave_grant(place);
     if (place->file)
         open_file_release(place->file);
+    if (place->counted_in)
+        --*place->counted_in;
 }
 
 // Resolving ---------------------------------------------------------------------------------------
@@ -60,7 +76,9 @@ int place_resolve_text(struct task *task, int directory, const char *path, int f
         return -ENOENT;
     if (!path[0] && directory != AT_FDCWD)
         return take_descriptor(task, directory, true, place);
-    int result = walk_from(task, directory, path, flags, open_flags, place);
+    int result = take_turn(task, place);
+    if (!result)
+        result = walk_from(task, directory, path, flags, open_flags, place);
     if (result || place->descriptor < 0)
         return result;
     result = take_descriptor(task, place->descriptor, flags & RESOLVE_FOLLOW, place);

@@ -32,6 +32,7 @@ struct place {
     const char *name;
     enum access parent_access; // kept, since finding it takes a climb to the grant
     struct open_file *file;    // a reference, if the path means a descriptor
+    unsigned *counted_in;      // or NULL
     int descriptor;            // the number that the walk found for it, or -1
     int links;                 // that the walk followed
     bool exists;
@@ -47,7 +48,8 @@ void place_release(struct place *place);
 #define SCOPED_PLACE(name)                                                                         \
     __attribute__((cleanup(place_release))) struct place name;                                     \
     (name).grant = NULL;                                                                           \
-    (name).file = NULL
+    (name).file = NULL;                                                                            \
+    (name).counted_in = NULL
 
 // All may let go of the lock. They return 0, a negated errno, or a result for is_unfinished.
 

@@ -153,7 +153,7 @@ static int follow_link(struct walk *walk) {
 }
 
 static bool must_follow(const struct walk *walk, int flags) {
-    if (!walk->place->exists || !S_ISLNK(walk->place->status.st_mode))
+    if (!walk->place->grant || !walk->place->exists || !S_ISLNK(walk->place->status.st_mode))
         return false;
     return has_component(walk->pending) || (flags & RESOLVE_FOLLOW) ||
            (walk->pending[0] == '/' && !(flags & RESOLVE_NAME));
