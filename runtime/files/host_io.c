@@ -2,7 +2,6 @@
 
 #include <limits.h>
 #include <poll.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
@@ -61,24 +60,30 @@ struct transfer {
     bool has_raised_signal;
 };
 
-// Describes at most `max_size` bytes of the ranges, after the first `skipped`. It fails if any lies
-// outside the slot.
-static bool translate(struct task *task, struct transfer *transfer,
-                      const struct guest_iovec *ranges, uint64_t skipped, uint64_t max_size) {
-    transfer->size = 0;
-    for (int i = 0; i < transfer->count; i++) {
-        char *bytes = transfer->direction == READING
+long host_vectors(struct task *task, enum direction direction, const struct guest_iovec *ranges,
+                  int count, uint64_t skipped, uint64_t max_size, struct iovec *vectors) {
+    uint64_t total = 0;
+    for (int i = 0; i < count; i++) {
+        char *bytes = direction == READING
                           ? guest_range_to_fill(task, ranges[i].base, ranges[i].size)
                           : (char *)guest_range(task, ranges[i].base, ranges[i].size);
         if (!bytes)
-            return false;
+            return -EFAULT;
         uint64_t start = skipped < ranges[i].size ? skipped : ranges[i].size;
-        uint64_t size = ranges[i].size - start, room = max_size - transfer->size;
-        transfer->vectors[i] = (struct iovec){bytes + start, size < room ? size : room};
-        transfer->size += transfer->vectors[i].iov_len;
+        uint64_t size = ranges[i].size - start, room = max_size - total;
+        vectors[i] = (struct iovec){bytes + start, size < room ? size : room};
+        total += vectors[i].iov_len;
         skipped -= start;
     }
-    return true;
+    return (long)total;
+}
+
+static bool translate(struct task *task, struct transfer *transfer,
+                      const struct guest_iovec *ranges, uint64_t skipped, uint64_t max_size) {
+    long size = host_vectors(task, transfer->direction, ranges, transfer->count, skipped, max_size,
+                             transfer->vectors);
+    transfer->size = size;
+    return size >= 0;
 }
 
 static long call_host(struct task *task, const struct transfer *transfer) {

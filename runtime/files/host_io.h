@@ -4,6 +4,7 @@
 #define LFI_HOST_IO_H
 
 #include <sys/syscall.h>
+#include <sys/uio.h>
 
 #include "files/descriptors.h"
 #include "guest_memory.h"
@@ -11,6 +12,11 @@
 #include "system_call.h"
 
 enum { AT_FILE_POSITION = -1 };
+
+// Fills `count` vectors with at most `max_size` bytes of the ranges, after the first `skipped`.
+// Returns their size, or -EFAULT if any range lies outside the slot.
+long host_vectors(struct task *task, enum direction direction, const struct guest_iovec *ranges,
+                  int count, uint64_t skipped, uint64_t max_size, struct iovec *vectors);
 
 // These return a call's result, and let go of the lock, so the caller holds `file`.
 long host_transfer(struct task *task, const struct open_file *file, enum direction direction,
