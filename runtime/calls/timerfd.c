@@ -1,11 +1,31 @@
-// A timerfd is the host's.
+// A timerfd is the host's. That one never blocks, whatever the guest's flags: a read waits in
+// ppoll.
 #include <fcntl.h>
+#include <poll.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
+#include <unistd.h>
 
 #include "calls/calls.h"
 #include "files/anonymous.h"
 
-static const struct file_type timer_type = {0};
+static long timer_transfer(struct task *task, struct open_file *file, enum direction direction,
+                           const struct guest_iovec *ranges, int count) {
+    uint64_t expiries;
+    if (direction == WRITING || count == 0 || ranges->size < sizeof expiries)
+        return -EINVAL;
+    long result;
+    while ((result = host_result(read(file->host, &expiries, sizeof expiries))) == -EAGAIN &&
+           !file->is_nonblocking) {
+        struct pollfd entry = {file->host, POLLIN, 0};
+        result = host_wait(task, SYS_ppoll, (long)&entry, 1);
+        if (result < 0)
+            return result;
+    }
+    return result > 0 && guest_write(task, ranges->base, &expiries, result) ? -EFAULT : result;
+}
+
+static const struct file_type timer_type = {.transfer = timer_transfer};
 
 DEFINE_CALL(timerfd_create) {
     int clock = arg[0].integer, flags = arg[1].integer;
@@ -15,7 +35,7 @@ DEFINE_CALL(timerfd_create) {
         return -EPERM;
     if (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC && clock != CLOCK_BOOTTIME)
         return -EINVAL;
-    int host = timerfd_create(clock, flags | TFD_CLOEXEC);
+    int host = timerfd_create(clock, TFD_NONBLOCK | TFD_CLOEXEC);
     if (host < 0)
         return -errno;
     struct open_file *file;
