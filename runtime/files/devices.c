@@ -1,7 +1,6 @@
 #include "files/devices.h"
 
 #include <limits.h>
-#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
@@ -140,17 +139,11 @@ static long transfer(struct task *task, struct open_file *file, enum direction d
     return unit == UNIT_NULL ? 0 : read_device(task, unit, ranges, count);
 }
 
-static int always_ready(const struct open_file *file) {
-    (void)file;
-    return POLLIN | POLLRDNORM | POLLOUT | POLLWRNORM;
-}
-
 static void get_status(const struct open_file *file, struct stat *status) {
     describe(file->object, status);
 }
 
-static const struct file_type device_type = {
-    .transfer = transfer, .poll = always_ready, .status = get_status};
+static const struct file_type device_type = {.transfer = transfer, .status = get_status};
 
 int device_open(lfi_sandbox *sandbox, const struct stat *status, struct open_file **result) {
     int error = open_file_new(sandbox, FILE_OTHER, -1, result);
