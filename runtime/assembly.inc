@@ -25,4 +25,5 @@
     thread_local running, 8
     thread_local this_thread, 8
     thread_local prepared_thread, 8
+    thread_local is_kicked, 1
 .endm

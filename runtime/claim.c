@@ -28,6 +28,14 @@ void claim_barrier(void) {
     try_barrier();
 }
 
+// No processor holds a store back for this long.
+void claim_barrier_or_wait(void) {
+    struct timespec left = {.tv_nsec = NANOSECONDS_PER_SECOND / 10};
+    if (!try_barrier())
+        while (nanosleep(&left, &left) != 0 && errno == EINTR)
+            continue;
+}
+
 static bool take_bias_back(lfi_sandbox *sandbox, struct thread *owner) {
     sandbox->bias = NULL;
     if (try_barrier() && owner->claimed_by_bias != sandbox)

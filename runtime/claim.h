@@ -47,6 +47,8 @@ static inline void claim_drop_by_bias(struct thread *thread) {
 
 // After this, claim_is_held sees any claim that could have missed what the caller stored before.
 void claim_barrier(void);
+// The same, where being wrong would be unsafe.
+void claim_barrier_or_wait(void);
 
 // Orders a store before a load, against a thread that uses claim_barrier.
 extern bool claim_has_barrier;

@@ -1,6 +1,7 @@
 #ifndef LFI_CLOCK_H
 #define LFI_CLOCK_H
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <sys/time.h>
 #include <time.h>
@@ -34,6 +35,15 @@ static inline int64_t from_timespec(struct timespec time) {
 
 static inline int64_t earlier(int64_t a, int64_t b) {
     return a < b ? a : b;
+}
+
+// On CLOCK_MONOTONIC, and never 0. `time` is an interval, or else a time on `clock`.
+static inline int64_t deadline_of(int64_t time, clockid_t clock, bool is_absolute) {
+    if (is_absolute && clock != CLOCK_MONOTONIC)
+        time -= nanoseconds_on(clock);
+    if (!is_absolute || clock != CLOCK_MONOTONIC)
+        time += nanoseconds_on(CLOCK_MONOTONIC);
+    return time > 0 ? time : 1;
 }
 
 static inline int64_t time_until(int64_t deadline) {

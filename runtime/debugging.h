@@ -15,6 +15,6 @@ struct debugger_record {
 };
 
 // For the sandbox in slot zero, whose reservation includes the record's page.
-lfi_error *debugging_announce(const lfi_sandbox *sandbox);
+lfi_error *debugging_announce(lfi_sandbox *sandbox);
 
 #endif

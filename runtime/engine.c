@@ -181,13 +181,23 @@ static void keep_out_of_core_dumps(uint8_t *start, size_t size) {
 //
 // Many kernels, 6.12 among them, merge the two only if the mapping that changes is the one with no
 // anon_vma. Hence the detour through PROT_READ, which unlike PROT_WRITE counts against no limit.
-static bool share_one_anon_vma(uint8_t *start, size_t size) {
-    uint8_t *page = start + 2 * EDGE_SIZE; // where a program will need page tables anyway
+static bool share_one_anon_vma(uint8_t *start, size_t size, uint8_t *page) {
     if (mprotect(page, getpagesize(), PROT_READ | PROT_WRITE) != 0)
         return false;
     *(volatile uint8_t *)page = 0;
     return mprotect(page, getpagesize(), PROT_READ) == 0 && mprotect(start, size, PROT_READ) == 0 &&
            mprotect(start, size, PROT_NONE) == 0;
+}
+
+void *engine_reserve_piece(size_t size) {
+    uint8_t *start = mmap(NULL, size, PROT_NONE, RESERVATION_FLAGS, -1, 0);
+    if (start == MAP_FAILED)
+        return start;
+    keep_out_of_core_dumps(start, size);
+    if (share_one_anon_vma(start, size, start))
+        return start;
+    munmap(start, size);
+    return MAP_FAILED;
 }
 
 static bool make_room_for_slots(lfi_engine *engine, size_t count) {
@@ -202,7 +212,8 @@ static bool make_room_for_slots(lfi_engine *engine, size_t count) {
 static bool adopt(lfi_engine *engine, uint8_t *start, size_t size, uint8_t *first, size_t count) {
     keep_out_of_core_dumps(start, size);
     struct batch *batch = malloc(sizeof *batch);
-    if (!batch || !make_room_for_slots(engine, count) || !share_one_anon_vma(start, size)) {
+    uint8_t *page = start + 2 * EDGE_SIZE; // where a program will need page tables anyway
+    if (!batch || !make_room_for_slots(engine, count) || !share_one_anon_vma(start, size, page)) {
         free(batch);
         munmap(start, size);
         return false;

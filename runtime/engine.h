@@ -11,4 +11,7 @@ void engine_retain(lfi_engine *engine);
 lfi_error *engine_take_slot(lfi_engine *engine, uint8_t **base);
 void engine_return_slot(lfi_engine *engine, uint8_t *base);
 
+// Inaccessible zeros that can take the place of part of a slot, or MAP_FAILED.
+void *engine_reserve_piece(size_t size);
+
 #endif

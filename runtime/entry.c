@@ -7,13 +7,15 @@
 #include "error.h"
 #include "host_signals.h"
 #include "initial_stack.h"
+#include "process/system.h"
 #include "signal_chain.h"
 #include "trap.h"
 
 enum { RED_ZONE_SIZE = 128, MAX_NESTING = 100 };
 
 static uint32_t below_stack_pointer(const lfi_sandbox *sandbox) {
-    return align_down(sandbox->cpu.registers[ARCH_STACK_POINTER] - RED_ZONE_SIZE, STACK_ALIGNMENT);
+    return align_down(sandbox->task.cpu.registers[ARCH_STACK_POINTER] - RED_ZONE_SIZE,
+                      STACK_ALIGNMENT);
 }
 
 // The coarse clock takes a fifth of the time to read, and lags by a tick. That is added, and for a
@@ -38,11 +40,11 @@ static void end_deadline(struct claim *claim) {
         claim->sandbox->deadline = 0;
     watch(0);
     if (running)
-        running->ending.needs_review = true;
+        running->sandbox->ending.needs_review = true;
 }
 
 lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
-    lfi_sandbox *sandbox = claim->sandbox, *outer = running;
+    lfi_sandbox *sandbox = claim->sandbox, *outer = running ? running->sandbox : NULL;
     if (outer && (this_thread->nesting >= MAX_NESTING || thread_is_short_of_stack()))
         sandbox_end(sandbox, ENDED_BY_NESTING, SIGSEGV);
     if (claim->kind == CLAIM_NESTED)
@@ -66,25 +68,30 @@ lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
     if (outer) {
         entry->outer_call_stack = outer->call_stack;
         outer->call_stack = below_stack_pointer(outer);
-        arch_suspend(&outer->cpu, &entry->outer_cpu);
+        arch_suspend(&outer->task.cpu, &entry->outer_cpu);
     }
     this_thread->nesting++;
-    arch_select(&sandbox->cpu, this_thread);
-    running = sandbox;
+    arch_select(&sandbox->task.cpu, this_thread);
+    running = &sandbox->task;
     return NULL;
 }
 
-lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
-    lfi_sandbox *sandbox = entry->claim->sandbox, *outer = entry->outer;
-    arch_deselect(&sandbox->cpu);
-    lfi_error *error = departure.has_returned ? NULL : trap_describe(sandbox);
-    running = outer;
+static void leave(const struct entry *entry) {
+    lfi_sandbox *outer = entry->outer;
+    running = outer ? &outer->task : NULL;
     this_thread->nesting--;
     if (outer) {
-        arch_resume(&outer->cpu, &entry->outer_cpu);
+        arch_resume(&outer->task.cpu, &entry->outer_cpu);
         outer->call_stack = entry->outer_call_stack;
     }
     end_deadline(entry->claim);
+}
+
+lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
+    lfi_sandbox *sandbox = entry->claim->sandbox;
+    arch_deselect(&sandbox->task.cpu);
+    lfi_error *error = departure.has_returned ? NULL : trap_describe(&sandbox->task);
+    leave(entry);
     // The deadline came just as the guest returned. It must not fall to the next call.
     return !error && sandbox->ending.kind == ENDED_BY_TIMEOUT ? trap_refusal(sandbox) : error;
 }
@@ -93,7 +100,7 @@ lfi_error *entry_leave(const struct entry *entry, struct departure departure) {
 // `sandbox` is the running one. Returns whether to resume it.
 bool review_host_function(lfi_sandbox *sandbox, lfi_error *error, uint64_t host_stack) {
     // The thread is set up for another guest, and so is its chain of entries.
-    if (!sandbox || sandbox->cpu.host_stack != host_stack) {
+    if (!sandbox || sandbox->task.cpu.host_stack != host_stack) {
         fputs("liblfi: a host function returned on another thread, or before a later call did\n",
               stderr);
         abort();
@@ -110,7 +117,7 @@ bool review_host_function(lfi_sandbox *sandbox, lfi_error *error, uint64_t host_
     }
     if (sandbox_is_ending(sandbox))
         return false;
-    arch_reselect(&sandbox->cpu);
+    arch_reselect(&sandbox->task.cpu);
     return true;
 }
 
@@ -126,17 +133,24 @@ static lfi_error *start(struct claim *claim, const char *const *arguments,
         return trap_refusal(sandbox);
     struct entry entry;
     uint32_t stack_pointer;
-    lfi_error *error = initial_stack_build(sandbox, arguments, environment, &stack_pointer);
+    lfi_error *error =
+        initial_stack_build(&sandbox->memory, arguments, environment, &stack_pointer);
     if (!error)
         error = entry_begin(&entry, claim);
     if (error)
         return error;
     sandbox->is_started = true;
-    start_processor_clock(sandbox);
-    struct departure departure =
-        arch_run(&sandbox->cpu, sandbox->module->program.entry, stack_pointer);
+    struct cpu *cpu = &sandbox->task.cpu;
+    arch_start(cpu, sandbox->module->program.entry, stack_pointer);
+    if (!is_library(sandbox->module)) {
+        error = system_run(sandbox, arguments);
+        leave(&entry);
+        return error;
+    }
+    start_processor_clock(&sandbox->task);
+    arch_unpark(cpu);
+    struct departure departure = arch_run(cpu);
     sandbox->call_stack = below_stack_pointer(sandbox);
-    departure.has_returned |= !is_library(sandbox->module) && sandbox->ending.kind == ENDED_BY_EXIT;
     return entry_leave(&entry, departure);
 }
 
@@ -179,8 +193,6 @@ lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
     pthread_setcancelstate(cancel_state, NULL);
     arch_restore_thread(saved);
 
-    if (sandbox->is_started)
-        descriptors_close_all(&sandbox->descriptors); // as at any exit, its locks go now
     if (!error)
         *status = sandbox->ending.number;
     return error;

@@ -16,50 +16,70 @@ enum { FAULT_SIGNAL_COUNT = sizeof fault_signals / sizeof *fault_signals };
 static sigset_t write_signals;
 static int set_up_errno;
 
-static bool is_in_slot(const lfi_sandbox *sandbox, uintptr_t address) {
-    return address - (uintptr_t)sandbox->base < SLOT_SIZE;
+static bool is_in_slot(const struct task *task, uintptr_t address) {
+    return task && address - task->cpu.base < SLOT_SIZE;
 }
 
-static bool is_first_write(lfi_sandbox *sandbox, int number, const siginfo_t *info) {
+static bool is_first_write(const struct task *task, int number, const siginfo_t *info) {
     uintptr_t address = (uintptr_t)info->si_addr;
-    return number == SIGSEGV && info->si_code == SEGV_ACCERR && is_in_slot(sandbox, address) &&
-           protection_excuse_fault(&sandbox->memory, address - (uintptr_t)sandbox->base);
+    return number == SIGSEGV && info->si_code == SEGV_ACCERR && is_in_slot(task, address) &&
+           protection_excuse_fault(task->memory, address - task->cpu.base);
+}
+
+static void on_guest_fault(struct task *task, int number, const siginfo_t *info, void *context) {
+    if (is_first_write(task, number, info))
+        return;
+    task->fault = (struct fault){number, info->si_code, (uintptr_t)info->si_addr};
+    if (is_worker) {
+        arch_signal_interrupt_guest(context, &task->cpu);
+    } else {
+        sandbox_end(task->sandbox, ENDED_BY_FAULT, number);
+        arch_signal_leave_guest(context, &task->cpu);
+    }
 }
 
 static void on_fault(int number, siginfo_t *info, void *context) {
-    lfi_sandbox *sandbox = running;
-    bool is_from_processor = info->si_code > 0;
-    if (is_from_processor && arch_signal_recover(context))
+    struct task *task = running;
+    if (info->si_code <= 0) // it was sent
+        signal_chain_pass_on(number, info, context);
+    else if (arch_signal_recover(context))
         return;
-    if (sandbox && is_from_processor) {
-        if (is_in_slot(sandbox, arch_signal_pc(context))) {
-            if (is_first_write(sandbox, number, info))
-                return;
-            sandbox_end(sandbox, sandbox->memory.is_lost ? ENDED_BY_HOST_FAILURE : ENDED_BY_FAULT,
-                        number);
-            sandbox->ending.fault_code = info->si_code;
-            sandbox->ending.address = (uintptr_t)info->si_addr;
-            arch_signal_leave_guest(context, &sandbox->cpu);
-            return;
-        }
-        if (is_in_slot(sandbox, (uintptr_t)info->si_addr) && arch_signal_fail_copy(context))
-            return;
+    else if (is_in_slot(task, arch_signal_pc(context)))
+        on_guest_fault(task, number, info, context);
+    else if (!is_in_slot(task, (uintptr_t)info->si_addr) || !arch_signal_fail_copy(context))
+        signal_chain_pass_on(number, info, context);
+}
+
+// A worker misses no kick: it is in the guest, or has yet to check `is_kicked`, or is turned back.
+static void on_kick(ucontext_t *context) {
+    // One of the host's handlers is in the way, so have the kick come again once that returns.
+    if (thread_is_on_signal_stack(arch_signal_stack_pointer(context))) {
+        int saved_errno = errno;
+        context->uc_sigmask.__val[0] |= SIGNAL_BIT(ARCH_DEADLINE_SIGNAL);
+        watchdog_kick(this_thread->id);
+        errno = saved_errno;
+        return;
     }
-    signal_chain_pass_on(number, info, context);
+    is_kicked = true;
+    struct task *task = running;
+    if (is_in_slot(task, arch_signal_pc(context)))
+        arch_signal_interrupt_guest(context, &task->cpu);
+    else
+        arch_signal_turn_back(context);
 }
 
 static void on_watchdog(int number, siginfo_t *info, void *context) {
+    struct task *task = running;
     if (!watchdog_sent(info)) {
         signal_chain_pass_on(number, info, context);
-        return;
+    } else if (is_worker) {
+        on_kick(context);
+    } else if (task) {
+        // In a runtime call this is enough: a blocked one gets EINTR, and each checks on return.
+        sandbox_check_deadline(task->sandbox);
+        if (sandbox_is_ending(task->sandbox) && is_in_slot(task, arch_signal_pc(context)))
+            arch_signal_leave_guest(context, &task->cpu);
     }
-    lfi_sandbox *sandbox = running;
-    if (!sandbox)
-        return;
-    // In a runtime call this is enough: a blocked call gets EINTR, and every call checks on return.
-    sandbox_check_deadline(sandbox);
-    if (sandbox_is_ending(sandbox) && is_in_slot(sandbox, arch_signal_pc(context)))
-        arch_signal_leave_guest(context, &sandbox->cpu);
 }
 
 sigset_t host_signals_claimed(void) {

@@ -9,11 +9,11 @@
 
 #include "calls/calls.h"
 #include "error.h"
+#include "memory/protection.h"
 #include "random.h"
 #include "sandbox.h"
 
 enum { RANDOM_SIZE = 16 };
-#define MAX_INITIAL_SIZE (STACK_SIZE / 4) // as on Linux
 
 struct string_list {
     const char *const *strings;
@@ -51,9 +51,9 @@ static void put_program_headers(const lfi_module *module, Elf64_Phdr *headers) {
             headers[i].p_type = PT_NULL;
 }
 
-lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *arguments,
+lfi_error *initial_stack_build(struct address_space *memory, const char *const *arguments,
                                const char *const *environment, uint32_t *stack_pointer) {
-    const lfi_module *module = sandbox->module;
+    const lfi_module *module = memory->module;
     struct string_list argv = measure(arguments), envp = measure(environment);
     uint64_t header_count = module->program.program_header_count;
 
@@ -86,9 +86,9 @@ lfi_error *initial_stack_build(lfi_sandbox *sandbox, const char *const *argument
     if (top - bottom > MAX_INITIAL_SIZE)
         return error_new(LFI_ERROR_USAGE, "the arguments and environment take more than 2 MiB");
 
-    if (!guest_range_to_fill(sandbox, (lfi_ptr){bottom}, top - bottom))
+    if (!protection_expect_write(memory, (struct page_range){bottom, top}))
         return error_from_mapping("write the program's arguments");
-    uint8_t *base = sandbox->base;
+    uint8_t *base = memory->base;
     lfi_error *error = random_fill(base + random, RANDOM_SIZE);
     if (error)
         return error;

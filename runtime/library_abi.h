@@ -12,13 +12,16 @@
 #define HOST_FUNCTION_DATA 8
 #define HOST_FUNCTION_SIGNATURE 16
 
-// In struct lfi_sandbox, whose struct cpu comes first.
-#define SANDBOX_FUNCTIONS CPU_SIZE
-#define SANDBOX_FUNCTION_COUNT (CPU_SIZE + 8)
+// In struct lfi_sandbox, which starts with a struct task, which starts with a struct cpu.
+#define TASK_SIZE (CPU_SIZE + 384)
+#define SANDBOX_FUNCTIONS TASK_SIZE
+#define SANDBOX_FUNCTION_COUNT (TASK_SIZE + 8)
 // Its first 16 bits are zero if the guest can simply go on, and all 32 if a call can simply start.
-#define SANDBOX_ENDING (CPU_SIZE + 16)
-#define SANDBOX_BIAS (CPU_SIZE + 48)
-#define SANDBOX_CALL_STACK (CPU_SIZE + 56)
+#define SANDBOX_ENDING (TASK_SIZE + 16)
+#define SANDBOX_BIAS (TASK_SIZE + 32)
+#define SANDBOX_CALL_STACK (TASK_SIZE + 40)
+
+#define NOT_BEGUN (-513) // CALL_NOT_BEGUN
 
 // In struct thread.
 #define THREAD_CLAIMED_BY_BIAS 0

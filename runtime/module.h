@@ -8,7 +8,7 @@
 #include "library/library.h"
 #include "memory/image.h"
 
-// Only `references` and the library's imports change once a module is made.
+// Only the atomics and the library's imports change once a module is made.
 struct lfi_module {
     atomic_size_t references;
     lfi_engine *engine;
@@ -17,8 +17,9 @@ struct lfi_module {
     size_t file_capacity;
     struct lfi_layout program;
     struct slot_layout layout;
-    int image;              // the sealed memfd that sandboxes map
-    uint32_t touched_state; // processor state that the text can touch, from the verifier
+    int image;                 // the sealed memfd that sandboxes map
+    atomic_int text_for_races; // another, or -1 until it is needed
+    uint32_t touched_state;    // processor state that the text can touch, from the verifier
     struct memory_image memory;
     struct library library;
 };
@@ -26,5 +27,17 @@ struct lfi_module {
 static inline bool is_library(const lfi_module *module) {
     return module->library.table;
 }
+
+// The host's memory that it takes.
+static inline uint64_t module_size(const lfi_module *module) {
+    return module->file_capacity + module->layout.image_size;
+}
+
+// Fails with LFI_ERROR_FULL if its size would exceed `room`.
+lfi_error *module_from_descriptor(lfi_engine *engine, int descriptor, uint64_t room,
+                                  lfi_module **result);
+
+// A sealed file that starts with the text as memory/races.h wants it, or -1. The module owns it.
+int module_text_for_races(lfi_module *module);
 
 #endif

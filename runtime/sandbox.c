@@ -9,6 +9,7 @@
 #include "engine.h"
 #include "error.h"
 #include "memory/reset.h"
+#include "process/scheduler.h"
 #include "signal_chain.h"
 #include "snapshot.h"
 #include "spares.h"
@@ -27,7 +28,11 @@ static_assert(offsetof(lfi_sandbox, ending.needs_review) == SANDBOX_ENDING + 1, 
 enum { MAX_SPARE_REGIONS = 32 };
 
 static const struct origin module_origin = {
-    .limits = {.memory = SLOT_SIZE, .descriptors = 256, .mappings = 1024},
+    .limits = {.memory = SLOT_SIZE,
+               .descriptors = 256,
+               .mappings = 1024,
+               .processes = 64,
+               .threads = 256},
     .files = {.working_directory = "", .umask = S_IWGRP | S_IWOTH},
 };
 
@@ -38,7 +43,11 @@ static const struct origin *origin_of(const lfi_sandbox *sandbox) {
 // The guest's state, apart from its memory --------------------------------------------------------
 
 static void end_guest(lfi_sandbox *sandbox) {
-    descriptors_close_all(&sandbox->descriptors);
+    descriptors_close_all(&sandbox->process.descriptors);
+    if (sandbox->queued_signals) {
+        signals_discard(sandbox, &sandbox->task.signals.pending, UINT64_MAX);
+        signals_discard(sandbox, &sandbox->process.signals.pending, UINT64_MAX);
+    }
     for (int stream = 0; stream < STREAM_COUNT; stream++)
         stream_buffer_clear(&sandbox->buffers[stream]);
     refusals_clear(&sandbox->refusals);
@@ -47,15 +56,40 @@ static void end_guest(lfi_sandbox *sandbox) {
     sandbox->owns_functions = false;
 }
 
+static void begin_process(lfi_sandbox *sandbox, const struct origin *origin) {
+    struct process *process = &sandbox->process;
+    process->id = process->group = process->session = FIRST_PROCESS_ID;
+    process->descriptors.limit = (int)sandbox->budget.descriptors.limit;
+    process->signals = (struct process_signals){.ignored = origin->ignored_signals,
+                                                .pending.set = origin->pending_signals};
+    process->is_exiting = process->has_no_terminal = false;
+    process->time_of_ended_tasks = process->time_of_children = 0;
+
+    struct task *task = &sandbox->task;
+    arch_clear(&task->cpu, origin->thread_pointer);
+    task->id = FIRST_PROCESS_ID;
+    task->is_dying = false;
+    task->signals = (struct task_signals){.blocked = origin->blocked_signals};
+    task->clock = (struct processor_clock){0};
+    task->fault.number = 0;
+    task->clear_on_exit = task->robust_list = (lfi_ptr){0};
+    memset(task->name, 0, sizeof task->name);
+    list_init(&process->tasks);
+    list_insert_before(&process->tasks, &task->in_process);
+}
+
 static void begin_guest(lfi_sandbox *sandbox) {
     const struct origin *origin = origin_of(sandbox);
     const struct library *library = &sandbox->module->library;
-    arch_clear(&sandbox->cpu, origin->thread_pointer);
+    begin_process(sandbox, origin);
+    address_space_bill(&sandbox->memory);
     sandbox->functions = origin->functions.list
                              ? origin->functions
                              : (struct host_functions){library->imports, library->import_count};
-    sandbox->signals = origin->signals;
-    sandbox->processor_clock = (struct processor_clock){0};
+    sandbox->culprit = NULL;
+    sandbox->last_inode = 0;
+    atomic_store_explicit(&sandbox->mailbox.for_first_process, 0, memory_order_relaxed);
+    atomic_store_explicit(&sandbox->mailbox.for_foreground, 0, memory_order_relaxed);
     sandbox->call_stack = origin->call_stack;
     sandbox->is_started = origin->is_started;
     sandbox->needs_reseeding = origin->is_started && library->reseed;
@@ -64,24 +98,47 @@ static void begin_guest(lfi_sandbox *sandbox) {
     atomic_store_explicit(&sandbox->ending.kind, STILL_RUNNING, memory_order_release);
 }
 
-// What the host sets, apart from files, and a reset keeps.
+// What the host sets, apart from files and addresses, and a reset keeps.
 static void take_settings(lfi_sandbox *sandbox) {
     const struct origin *origin = origin_of(sandbox);
-    sandbox->memory.max_charged = origin->limits.memory;
-    sandbox->memory.max_count = origin->limits.mappings;
-    sandbox->descriptors.limit = origin->limits.descriptors;
+    sandbox->budget.bytes.limit = origin->limits.memory;
+    sandbox->budget.mappings.limit = origin->limits.mappings;
+    sandbox->budget.descriptors.limit = origin->limits.descriptors;
+    sandbox->budget.processes.limit = origin->limits.processes;
+    sandbox->budget.threads.limit = origin->limits.threads;
     sandbox->timeout_nanoseconds = origin->limits.nanoseconds;
     sandbox->data = NULL;
+    sandbox->tracer = NULL;
+    sandbox->terminal.is_given = false;
 }
 
 // Creation ----------------------------------------------------------------------------------------
 
 void sandbox_destroy_spare(lfi_sandbox *sandbox) {
-    namespace_destroy(&sandbox->files);
+    namespace_destroy(&sandbox->process.files);
+    allowed_addresses_destroy(&sandbox->addresses);
     address_space_destroy(&sandbox->memory);
-    if (sandbox->has_slot)
-        engine_return_slot(sandbox->module->engine, sandbox->base);
     free(sandbox);
+}
+
+static lfi_error *load(lfi_sandbox *sandbox) {
+    lfi_module *module = sandbox->module;
+    lfi_error *error =
+        address_space_init(&sandbox->memory, sandbox, module,
+                           sandbox->snapshot ? &sandbox->snapshot->memory : &module->memory);
+    if (!error && !sandbox->memory.base)
+        error = debugging_announce(sandbox);
+    if (!error)
+        arch_init(&sandbox->task.cpu, &sandbox->memory);
+    return error;
+}
+
+static lfi_error *copy_addresses(lfi_sandbox *sandbox) {
+    const struct allowed_addresses *addresses = &origin_of(sandbox)->addresses;
+    return sandbox->addresses.count == addresses->count ||
+                   allowed_addresses_copy(&sandbox->addresses, addresses)
+               ? NULL
+               : error_out_of_memory();
 }
 
 static lfi_error *try_to_make_spare(lfi_module *module, lfi_snapshot *snapshot,
@@ -92,23 +149,20 @@ static lfi_error *try_to_make_spare(lfi_module *module, lfi_snapshot *snapshot,
     memset(sandbox, 0, sizeof *sandbox);
     sandbox->module = module;
     sandbox->snapshot = snapshot;
-    lfi_error *error = engine_take_slot(module->engine, &sandbox->base);
-    sandbox->has_slot = !error;
+    sandbox->task.sandbox = sandbox->process.sandbox = sandbox;
+    sandbox->task.process = &sandbox->process;
+    sandbox->task.memory = &sandbox->memory;
+    scheduler_adopt(&sandbox->task);
+    lfi_error *error = namespace_borrow(&sandbox->process.files, &origin_of(sandbox)->files);
     if (!error)
-        error = namespace_borrow(&sandbox->files, &origin_of(sandbox)->files);
-    if (!error && !sandbox->base)
-        error = debugging_announce(sandbox);
+        error = copy_addresses(sandbox);
     if (!error)
-        error = address_space_init(&sandbox->memory, sandbox->base, module,
-                                   snapshot ? &snapshot->memory : &module->memory);
-    if (error) {
+        error = load(sandbox);
+    if (error)
         sandbox_destroy_spare(sandbox);
-        return error;
-    }
-    sandbox->memory.ending = &sandbox->ending.kind;
-    arch_init(sandbox);
-    *result = sandbox;
-    return NULL;
+    else
+        *result = sandbox;
+    return error;
 }
 
 static lfi_error *create(lfi_module *module, lfi_snapshot *snapshot, lfi_sandbox **result) {
@@ -123,8 +177,8 @@ static lfi_error *create(lfi_module *module, lfi_snapshot *snapshot, lfi_sandbox
     atomic_fetch_add_explicit(snapshot ? &snapshot->references : &module->references, 1,
                               memory_order_relaxed);
     sandbox->is_freed = false;
-    begin_guest(sandbox);
     take_settings(sandbox);
+    begin_guest(sandbox);
     *result = sandbox;
     return NULL;
 }
@@ -145,17 +199,32 @@ lfi_error *lfi_sandbox_from_snapshot(lfi_snapshot *snapshot, lfi_sandbox **resul
 
 // Reset and teardown ------------------------------------------------------------------------------
 
+// Only a new slot can undo what a program's shared mappings and threads do to one.
+static bool needs_new_slot(const lfi_sandbox *sandbox) {
+    return sandbox->memory.grafts.count || sandbox->memory.is_raced;
+}
+
 static bool reset_memory(lfi_sandbox *sandbox) {
-    if (!address_space_reset(&sandbox->memory))
-        sandbox_ruin(sandbox);
-    return !sandbox->memory.is_lost;
+    struct address_space *memory = &sandbox->memory;
+    if (needs_new_slot(sandbox) && !memory->is_lost) {
+        address_space_unbill(memory);
+        address_space_destroy(memory);
+        lfi_error *error = load(sandbox);
+        memory->is_lost |= error != NULL;
+        lfi_error_free(error);
+    } else {
+        address_space_reset(memory);
+    }
+    if (memory->is_lost)
+        address_space_lose(memory);
+    return !memory->is_lost;
 }
 
 lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox) {
     CLAIM(sandbox);
     if (claim.kind == CLAIM_NESTED)
         return error_new(LFI_ERROR_USAGE, "a sandbox cannot be reset during a call into it");
-    lfi_error *error = namespace_rewind(&sandbox->files);
+    lfi_error *error = namespace_rewind(&sandbox->process.files);
     if (error)
         return error;
     if (!reset_memory(sandbox))
@@ -167,13 +236,15 @@ lfi_error *lfi_sandbox_reset(lfi_sandbox *sandbox) {
 }
 
 static bool is_worth_keeping(const lfi_sandbox *sandbox) {
-    return sandbox->snapshot && sandbox->base &&
+    return sandbox->snapshot && sandbox->memory.base && !needs_new_slot(sandbox) &&
            size_of(sandbox->memory.changed) <= MAX_SPARE_CHANGE &&
            sandbox->memory.origin->regions.count <= MAX_SPARE_REGIONS;
 }
 
 static bool make_spare_again(lfi_sandbox *sandbox) {
-    lfi_error *error = namespace_return_to(&sandbox->files, &origin_of(sandbox)->files);
+    lfi_error *error = namespace_return_to(&sandbox->process.files, &origin_of(sandbox)->files);
+    if (!error)
+        error = copy_addresses(sandbox);
     if (error)
         lfi_error_free(error);
     return !error && reset_memory(sandbox);

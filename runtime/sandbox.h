@@ -37,9 +37,7 @@ struct ending {
     volatile bool needs_review; // before a host function returns to the guest
     bool needs_set_up;          // before a call: a start, reseeding or a deadline
     bool is_reported;
-    int number;        // the exit status, or the signal
-    int fault_code;    // si_code
-    uintptr_t address; // si_addr
+    int number; // the exit status, or the signal
     lfi_error *host_error;
 };
 
@@ -65,7 +63,7 @@ struct origin {
 };
 
 // Only the thread that holds the claim may touch this, but for the atomics: see claim.h. While that
-// thread runs a program, so may the run's other workers, under `lock`.
+// thread runs a program, so may the run's other workers: see process/lock.h.
 struct lfi_sandbox {
     struct task task;                // the first
     struct host_functions functions; // its own, its snapshot's or its module's
@@ -81,7 +79,6 @@ struct lfi_sandbox {
     void *data;
     uint64_t timeout_nanoseconds;
     volatile int64_t deadline; // on CLOCK_MONOTONIC, or 0
-    bool has_slot;
     bool is_started;
     bool needs_reseeding;
     bool owns_functions;
@@ -89,10 +86,12 @@ struct lfi_sandbox {
 
     struct address_space memory; // the first process's, until it executes another program
     struct process process;      // the first
+    struct task *culprit;        // whose fault or signal ended the first process, or NULL
     struct system *system;       // while a program runs
-    struct lock lock;
     struct budget budget;
     size_t queued_signals;
+    unsigned busy_places; // see files/place.c
+    uint64_t last_inode;  // of its pipes and the like
     struct stream_buffer buffers[STREAM_COUNT];
     struct terminal terminal;
     struct allowed_addresses addresses;
@@ -118,12 +117,6 @@ static inline bool sandbox_end(lfi_sandbox *sandbox, enum ending_kind kind, int 
 static inline void sandbox_check_deadline(lfi_sandbox *sandbox) {
     if (sandbox->deadline && nanoseconds_on(CLOCK_MONOTONIC) >= sandbox->deadline)
         sandbox_end(sandbox, ENDED_BY_TIMEOUT, 0);
-}
-
-// For when its slot may not be as the record says.
-static inline void sandbox_ruin(lfi_sandbox *sandbox) {
-    sandbox->memory.is_lost = true;
-    sandbox_end(sandbox, ENDED_BY_HOST_FAILURE, 0);
 }
 
 // Frees a sandbox that no thread holds, or keeps its slot for its snapshot's next.

@@ -6,7 +6,7 @@
 #include "claim.h"
 #include "error.h"
 
-enum { MAX_DESCRIPTORS = 1 << 20 };
+enum { MAX_DESCRIPTORS = 1 << 20, MAX_TASKS = 1 << 15 };
 
 // A library can be set up at any time.
 #define CLAIM_TO_SET_UP(sandbox)                                                                   \
@@ -40,7 +40,7 @@ lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t
                              "the memory limit is too low: the program and its 8 MiB stack need "
                              "%" PRIu64 " MiB to start",
                              align_up(bytes, MIB) / MIB);
-        sandbox->memory.max_charged = value;
+        sandbox->budget.bytes.limit = value;
         return NULL;
     case LFI_LIMIT_NANOSECONDS:
         sandbox->timeout_nanoseconds = value;
@@ -50,13 +50,22 @@ lfi_error *lfi_sandbox_set_limit(lfi_sandbox *sandbox, lfi_limit limit, uint64_t
         if (value < STREAM_COUNT || value > MAX_DESCRIPTORS)
             return error_new(LFI_ERROR_USAGE, "the limit on descriptors must be from %d to %d",
                              STREAM_COUNT, MAX_DESCRIPTORS);
-        sandbox->descriptors.limit = (int)value;
+        sandbox->budget.descriptors.limit = value;
+        sandbox->process.descriptors.limit = (int)value;
         return NULL;
     case LFI_LIMIT_MAPPINGS:
         if (value < ranges)
             return error_new(LFI_ERROR_USAGE, "the program needs %" PRIu64 " mappings to start",
                              ranges);
-        sandbox->memory.max_count = value;
+        sandbox->budget.mappings.limit = value;
+        return NULL;
+    case LFI_LIMIT_PROCESSES:
+    case LFI_LIMIT_THREADS:
+        if (value < 1 || value > MAX_TASKS)
+            return error_new(LFI_ERROR_USAGE, "the limit on %s must be from 1 to %d",
+                             limit == LFI_LIMIT_THREADS ? "threads" : "processes", MAX_TASKS);
+        (limit == LFI_LIMIT_THREADS ? &sandbox->budget.threads : &sandbox->budget.processes)
+            ->limit = value;
         return NULL;
     }
     return error_new(LFI_ERROR_USAGE, "there is no limit number %d", (int)limit);
@@ -154,7 +163,8 @@ lfi_error *lfi_sandbox_grant(lfi_sandbox *sandbox, const char *host_path, const 
     CLAIM_TO_SET_UP(sandbox);
     if (access != LFI_READ_ONLY && access != LFI_READ_WRITE)
         return error_new(LFI_ERROR_USAGE, "there is no access number %d", (int)access);
-    return namespace_grant(&sandbox->process.files, host_path, guest_path, access == LFI_READ_WRITE);
+    return namespace_grant(&sandbox->process.files, host_path, guest_path,
+                           access == LFI_READ_WRITE);
 }
 
 lfi_error *lfi_sandbox_allow(lfi_sandbox *sandbox, lfi_network_access access, const char *address) {

@@ -30,11 +30,15 @@ static struct page_range dead_stack(const lfi_sandbox *sandbox) {
 }
 
 static lfi_error *record(lfi_snapshot *snapshot, lfi_sandbox *sandbox) {
+    const struct budget *budget = &sandbox->budget;
+    const struct task *task = &sandbox->task;
     snapshot->origin = (struct origin){
-        .limits = {sandbox->memory.max_charged, sandbox->timeout_nanoseconds,
-                   sandbox->descriptors.limit, sandbox->memory.max_count},
-        .signals = sandbox->signals,
-        .thread_pointer = arch_thread_pointer(&sandbox->cpu),
+        .limits = {budget->bytes.limit, sandbox->timeout_nanoseconds, budget->descriptors.limit,
+                   budget->mappings.limit, budget->processes.limit, budget->threads.limit},
+        .ignored_signals = sandbox->process.signals.ignored,
+        .blocked_signals = task->signals.blocked,
+        .pending_signals = task->signals.pending.set | sandbox->process.signals.pending.set,
+        .thread_pointer = arch_thread_pointer(&task->cpu),
         .call_stack = sandbox->call_stack,
         .is_started = sandbox->is_started,
     };
@@ -42,7 +46,9 @@ static lfi_error *record(lfi_snapshot *snapshot, lfi_sandbox *sandbox) {
     if (functions.count > sandbox->module->library.import_count &&
         !host_functions_copy(&snapshot->origin.functions, functions, functions.count))
         return error_out_of_memory();
-    lfi_error *error = namespace_copy(&snapshot->origin.files, &sandbox->files);
+    if (!allowed_addresses_copy(&snapshot->origin.addresses, &sandbox->addresses))
+        return error_out_of_memory();
+    lfi_error *error = namespace_copy(&snapshot->origin.files, &sandbox->process.files);
     return error ? error
                  : memory_image_capture(&snapshot->memory, &sandbox->memory, dead_stack(sandbox));
 }
@@ -58,7 +64,7 @@ lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result) {
         error = entry_start(&claim, NULL, NULL);
     if (!error)
         error = sandbox_is_ending(sandbox) ? trap_refusal(sandbox)
-                                           : check_descriptors(&sandbox->descriptors);
+                                           : check_descriptors(&sandbox->process.descriptors);
     if (error)
         return error;
     lfi_snapshot *snapshot = aligned_alloc(alignof(lfi_snapshot), sizeof *snapshot);
@@ -70,8 +76,6 @@ lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result) {
     snapshot->module->references++;
     spares_init(&snapshot->spares);
     error = record(snapshot, sandbox);
-    if (sandbox->memory.is_lost)
-        sandbox_ruin(sandbox);
     if (error)
         lfi_snapshot_free(snapshot);
     else
@@ -84,6 +88,7 @@ void lfi_snapshot_free(lfi_snapshot *snapshot) {
         return;
     spares_destroy(&snapshot->spares);
     free(snapshot->origin.functions.list);
+    allowed_addresses_destroy(&snapshot->origin.addresses);
     namespace_destroy(&snapshot->origin.files);
     memory_image_destroy(&snapshot->memory);
     lfi_module_free(snapshot->module);

@@ -1,6 +1,7 @@
 #include "thread.h"
 
 #include <errno.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -22,6 +23,7 @@
 
 pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 struct thread *threads;
+THREAD_LOCAL volatile bool is_worker;
 
 static_assert(offsetof(struct thread, claimed_by_bias) == THREAD_CLAIMED_BY_BIAS, "offset");
 static_assert(offsetof(struct thread, is_alerted) == THREAD_IS_ALERTED, "offset");
@@ -55,7 +57,7 @@ static bool map_stack(struct thread *thread) {
 void thread_unprepare(void) {
     prepared_thread = NULL;
     if (running)
-        running->ending.needs_review = true;
+        running->sandbox->ending.needs_review = true;
 }
 
 lfi_error *thread_prepare(void) {
@@ -72,6 +74,11 @@ lfi_error *thread_prepare(void) {
     real_sigmask(SIG_UNBLOCK, &claimed, NULL); // a blocked fault would kill the process
     prepared_thread = thread;
     return NULL;
+}
+
+bool thread_is_on_signal_stack(uintptr_t stack_pointer) {
+    uintptr_t bottom = (uintptr_t)this_thread->stack_mapping + STACK_GUARD_SIZE;
+    return stack_pointer - bottom < STACK_SIZE_FOR_SIGNALS;
 }
 
 // On a coroutine's stack there is no telling.
@@ -164,6 +171,27 @@ lfi_error *threads_set_up(void) {
     pthread_once(&once, set_up);
     errno = set_up_errno;
     return errno ? error_from_errno(LFI_ERROR_HOST, "prepare for threads") : NULL;
+}
+
+static int add_thread_local_size(struct dl_phdr_info *object, size_t size, void *total) {
+    (void)size;
+    for (size_t i = 0; i < object->dlpi_phnum; i++)
+        if (object->dlpi_phdr[i].p_type == PT_TLS)
+            *(size_t *)total += object->dlpi_phdr[i].p_memsz + object->dlpi_phdr[i].p_align;
+    return 0;
+}
+
+int thread_create(pthread_t *thread, size_t stack_size, const sigset_t *mask, void *(*body)(void *),
+                  void *argument) {
+    dl_iterate_phdr(add_thread_local_size, &stack_size); // the C library puts that on the stack
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, stack_size);
+    int error = pthread_attr_setsigmask_np(&attributes, mask);
+    if (!error)
+        error = pthread_create(thread, &attributes, body, argument);
+    pthread_attr_destroy(&attributes);
+    return error;
 }
 
 lfi_error *thread_take_random(uint64_t *words, size_t count) {

@@ -50,10 +50,17 @@ extern struct thread *threads;
 
 extern THREAD_LOCAL struct thread *this_thread;     // NULL until it needs one
 extern THREAD_LOCAL struct thread *prepared_thread; // the same, while it may enter a guest
-// The innermost sandbox that this thread has entered, also while it serves a call of the guest's.
-extern THREAD_LOCAL lfi_sandbox *volatile running;
+// The innermost task that this thread has entered, also while it serves a call of the task's.
+extern THREAD_LOCAL struct task *volatile running;
+extern THREAD_LOCAL volatile bool is_worker; // of a program: see process/system.h
+// The signal of watchdog_kick has come to a worker, which is yet to see why.
+extern THREAD_LOCAL volatile bool is_kicked;
 
 lfi_error *threads_set_up(void);
+
+// Starts one of the runtime's own, with the signals of `mask` blocked. Returns 0 or an errno.
+int thread_create(pthread_t *thread, size_t stack_size, const sigset_t *mask, void *(*body)(void *),
+                  void *argument);
 
 // NULL when out of memory.
 struct thread *thread_register(void);
@@ -66,6 +73,7 @@ void thread_unprepare(void);
 // These need a registered thread.
 lfi_error *thread_prepare(void);
 bool thread_is_short_of_stack(void);
+bool thread_is_on_signal_stack(uintptr_t stack_pointer);
 lfi_error *thread_take_random(uint64_t *words, size_t count);
 
 #endif

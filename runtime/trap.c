@@ -17,26 +17,26 @@ static const char *arithmetic_cause(int code) {
     return "floating-point exception";
 }
 
-static void describe_memory_fault(const lfi_sandbox *sandbox, lfi_error *trap, char *message) {
-    const struct slot_layout *layout = &sandbox->module->layout;
+static void describe_memory_fault(const struct task *task, lfi_error *trap, char *message) {
+    const struct slot_layout *layout = &task->memory->module->layout;
     trap->trap = LFI_TRAP_MEMORY;
-    if (sandbox->ending.fault_code == SI_KERNEL) { // the processor gave no address
+    if (task->fault.code == SI_KERNEL) { // the processor gave no address
         snprintf(message, MESSAGE_SIZE, "protection fault, such as a misaligned vector access");
         return;
     }
-    trap->address = (uint32_t)(sandbox->ending.address - (uintptr_t)sandbox->base);
+    trap->address = (uint32_t)(task->fault.address - task->cpu.base);
     const char *cause = "segmentation fault: invalid access to";
-    if (trap->signal == SIGBUS && sandbox->ending.fault_code == BUS_ADRALN) {
-        bool is_jump = trap->address == (uint32_t)sandbox->cpu.pc;
+    if (trap->signal == SIGBUS && task->fault.code == BUS_ADRALN) {
+        bool is_jump = trap->address == (uint32_t)task->cpu.pc;
         trap->trap = is_jump ? LFI_TRAP_JUMP : LFI_TRAP_MEMORY;
         cause =
             is_jump ? "bus error: jump to misaligned address" : "bus error: misaligned access to";
-    } else if (!layout_is_text(layout, (uint32_t)sandbox->cpu.pc) ||
-               arch_find_guarded_target(sandbox, trap->address, &trap->address)) {
+    } else if (!layout_is_text(layout, (uint32_t)task->cpu.pc) ||
+               arch_find_guarded_target(task, trap->address, &trap->address)) {
         trap->trap = LFI_TRAP_JUMP;
         cause = "segmentation fault: jump to non-code address";
     } else if (layout_is_stack_overflow(layout, trap->address,
-                                        (uint32_t)sandbox->cpu.registers[ARCH_STACK_POINTER])) {
+                                        (uint32_t)task->cpu.registers[ARCH_STACK_POINTER])) {
         trap->trap = LFI_TRAP_STACK_OVERFLOW;
         cause = "stack overflow: invalid access to";
     } else if (trap->address < EDGE_SIZE) {
@@ -45,27 +45,27 @@ static void describe_memory_fault(const lfi_sandbox *sandbox, lfi_error *trap, c
     snprintf(message, MESSAGE_SIZE, "%s 0x%x", cause, trap->address);
 }
 
-static void describe_signal(const lfi_sandbox *sandbox, lfi_error *trap, char *message) {
+static void describe_signal(const struct task *task, lfi_error *trap, char *message) {
     const char *cause = trap->signal == SIGABRT ? "aborted" : sigdescr_np(trap->signal);
     trap->trap = trap->signal == SIGABRT ? LFI_TRAP_ABORT : LFI_TRAP_SIGNAL;
-    if (sandbox->ending.kind == ENDED_BY_FAULT) {
+    if (task->sandbox->ending.kind == ENDED_BY_FAULT) {
         trap->trap = trap->signal == SIGFPE ? LFI_TRAP_ARITHMETIC : LFI_TRAP_INSTRUCTION;
-        trap->address = (uint32_t)sandbox->cpu.pc;
+        trap->address = (uint32_t)task->cpu.pc;
         if (trap->signal == SIGSEGV || trap->signal == SIGBUS) {
             trap->address = 0;
-            describe_memory_fault(sandbox, trap, message);
+            describe_memory_fault(task, trap, message);
             return;
         }
         if (trap->signal == SIGFPE)
-            cause = arithmetic_cause(sandbox->ending.fault_code);
+            cause = arithmetic_cause(task->fault.code);
         else
             cause = trap->signal == SIGILL ? "illegal instruction" : "trap instruction";
     }
     snprintf(message, MESSAGE_SIZE, "%s", cause ? cause : "real-time signal");
 }
 
-static bool read_word(const void *sandbox, uint32_t address, uint64_t *word) {
-    return guest_read(sandbox, word, (lfi_ptr){address}, sizeof *word) == 0;
+static bool read_word(const void *task, uint32_t address, uint64_t *word) {
+    return guest_read(task, word, (lfi_ptr){address}, sizeof *word) == 0;
 }
 
 // `message` has room for MESSAGE_SIZE bytes.
@@ -94,7 +94,7 @@ static lfi_error cause_of_ending(const lfi_sandbox *sandbox, char *message) {
         trap.message = "stack overflow: the stack does not hold the call's arguments";
         return trap;
     default:
-        describe_signal(sandbox, &trap, message);
+        describe_signal(sandbox->culprit ? sandbox->culprit : &sandbox->task, &trap, message);
         return trap;
     }
 }
@@ -129,20 +129,20 @@ static lfi_error *take_cause(lfi_sandbox *sandbox) {
     return error;
 }
 
-lfi_error *trap_describe(lfi_sandbox *sandbox) {
-    lfi_error *cause = take_cause(sandbox);
+lfi_error *trap_describe(struct task *task) {
+    lfi_error *cause = take_cause(task->sandbox);
     if (cause->backtrace[0]) // it came from a nested call
         return cause;
-    arch_prepare_backtrace(sandbox);
+    arch_prepare_backtrace(task);
     char backtrace[BACKTRACE_SIZE];
     struct lfi_backtrace_guest guest = {
-        .file = sandbox->module->file,
-        .file_size = sandbox->module->file_size,
-        .registers = sandbox->cpu.registers,
+        .file = task->memory->module->file,
+        .file_size = task->memory->module->file_size,
+        .registers = task->cpu.registers,
         .register_count = ARCH_REGISTER_COUNT,
-        .pc = (uint32_t)sandbox->cpu.pc,
+        .pc = (uint32_t)task->cpu.pc,
         .read_word = read_word,
-        .context = sandbox,
+        .context = task,
     };
     lfi_backtrace_write(&guest, backtrace, sizeof backtrace);
     lfi_error traced = *cause;

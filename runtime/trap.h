@@ -4,10 +4,12 @@
 
 #include "lfi.h"
 
+struct task;
+
 // For a call that cannot start.
 __attribute__((returns_nonnull)) lfi_error *trap_refusal(lfi_sandbox *sandbox);
 
 // For a guest that has just left, with its backtrace. Faults must still be caught.
-__attribute__((returns_nonnull)) lfi_error *trap_describe(lfi_sandbox *sandbox);
+__attribute__((returns_nonnull)) lfi_error *trap_describe(struct task *task);
 
 #endif

@@ -8,7 +8,6 @@
 #include "clock.h"
 #include "error.h"
 
-#define NEVER INT64_MAX
 #define WATCHDOG_STACK_SIZE (256 * KIB)
 
 enum {
@@ -23,10 +22,6 @@ static pthread_cond_t next_wake_moved = PTHREAD_COND_INITIALIZER;
 static _Atomic int64_t next_wake = NEVER;
 static bool is_running;
 
-static int64_t earlier(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 // The latest that has come. An outer guest's interrupt must not hide an inner one's deadline.
 static int64_t cause_of_alarm(const struct thread *thread, int64_t now) {
     int64_t deadline = thread->deadline;
@@ -35,10 +30,10 @@ static int64_t cause_of_alarm(const struct thread *thread, int64_t now) {
     return cause && thread->id > 0 ? cause : NEVER;
 }
 
-static void send_signal(const struct thread *thread) {
+bool watchdog_kick(pid_t thread) {
     siginfo_t info = {.si_signo = ARCH_DEADLINE_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = &is_running;
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), thread->id, info.si_signo, &info);
+    return syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, info.si_signo, &info) == 0;
 }
 
 bool watchdog_sent(const siginfo_t *info) {
@@ -56,7 +51,7 @@ static int64_t attend_to(struct thread *thread, int64_t now) {
         thread->is_alerted = true;
         claim_barrier();
         if (cause_of_alarm(thread, now) == cause) // or else it has left, and may not see the alert
-            send_signal(thread);
+            watchdog_kick(thread->id);
         thread->alarms.next = now + thread->alarms.delay;
         thread->alarms.delay *= 2;
     }
@@ -90,31 +85,16 @@ static void *watch(void *unused) {
     return unused;
 }
 
-// A `stack_size` of 0 is the default.
-static int start(size_t stack_size) {
-    pthread_attr_t attributes;
-    pthread_t thread;
-    sigset_t all;
-    sigfillset(&all);
-    pthread_attr_init(&attributes);
-    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
-    if (stack_size)
-        pthread_attr_setstacksize(&attributes, stack_size);
-    int error = pthread_attr_setsigmask_np(&attributes, &all);
-    if (!error)
-        error = pthread_create(&thread, &attributes, watch, NULL);
-    pthread_attr_destroy(&attributes);
-    return error;
-}
-
 // With the lock held. Returns 0 or an errno.
 static int wake_by(int64_t time) {
     if (!is_running) {
-        int error = start(WATCHDOG_STACK_SIZE);
-        if (error == EINVAL) // the host has more thread-local data than that
-            error = start(0);
+        pthread_t thread;
+        sigset_t all;
+        sigfillset(&all);
+        int error = thread_create(&thread, WATCHDOG_STACK_SIZE, &all, watch, NULL);
         if (error)
             return error;
+        pthread_detach(thread);
         is_running = true;
     }
     if (time < next_wake) {

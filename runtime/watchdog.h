@@ -20,6 +20,8 @@ static inline void watchdog_settle(struct thread *thread) {
         watchdog_take_last_signal(thread);
 }
 
+// Sends a thread the watchdog's signal. Safe in a signal handler. Fails if too many are queued.
+bool watchdog_kick(pid_t thread);
 bool watchdog_sent(const siginfo_t *info);
 
 // In the child of a fork, with threads_lock held.

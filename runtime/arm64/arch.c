@@ -9,7 +9,6 @@
 #include "sandbox.h"
 #include "thread.h"
 
-static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
 static_assert(offsetof(struct cpu, block) == 0, "THREAD leads to both");
 static_assert(offsetof(struct cpu, registers) == CPU_REGISTERS, "offset");
 static_assert(offsetof(struct cpu, flags) == CPU_FLAGS, "offset");
@@ -19,6 +18,8 @@ static_assert(offsetof(struct cpu, state) == CPU_STATE, "offset");
 static_assert(offsetof(struct cpu, base) == CPU_BASE, "offset");
 static_assert(offsetof(struct cpu, call_stub) == CPU_CALL_STUB, "offset");
 static_assert(offsetof(struct cpu, float_result) == CPU_FLOAT_RESULT, "offset");
+static_assert(offsetof(struct cpu, fpcr) == CPU_MODES, "offset");
+static_assert(offsetof(struct cpu, resumes_fully) == CPU_RESUMES_FULLY, "offset");
 static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
 static_assert(1 << STATE_VECTOR_BIT == LFI_ARM64_STATE_VECTOR &&
@@ -29,9 +30,6 @@ static_assert(THREAD > CALL_NUMBER && THREAD <= 18 && BASE > CALL_NUMBER && BASE
 // In transition.S.
 struct departure enter_guest(struct cpu *cpu);
 void library_entry(void);
-void call_entry(void);
-void leave_guest(void);
-extern const char copy_failed[];
 
 int32_t arch_thread_block_offset(void) {
     return 0; // the guest reaches it through a register
@@ -51,38 +49,12 @@ uint64_t arch_hardware_capabilities(unsigned long entry) {
     return (getauxval(AT_HWCAP) & accepted) | HWCAP_CPUID;
 }
 
-// Whether the instruction at `address` is the `ldr x30` of the thread block's word at `offset`.
-static bool loads_link_register(const lfi_sandbox *sandbox, uint32_t address, size_t offset) {
-    const uint32_t load_x30 = 0xf9400000 | THREAD << 5 | LR, word_shift = 10;
-    uint32_t instruction;
-    return guest_read(sandbox, &instruction, (lfi_ptr){address}, sizeof instruction) == 0 &&
-           instruction == (load_x30 | offset / sizeof(uint64_t) << word_shift);
-}
-
-// The guest can steer a backtrace by any register, so none may keep a host address. x30 holds one
-// between the two instructions of a runtime call. Comparing x30 with it would confirm a guess.
-void arch_prepare_backtrace(lfi_sandbox *sandbox) {
-    struct cpu *cpu = &sandbox->cpu;
-    uint32_t pc = cpu->pc;
-    cpu->registers[THREAD] = 0;
-    if (loads_link_register(sandbox, pc - sizeof(uint32_t), offsetof(struct thread_block, entry))) {
-        cpu->registers[LR] = 0;
-        pc += sizeof(uint32_t);
-    }
-    // Around a runtime call the program's own x30 waits in a SPILL word, which no unwind table can
-    // say. The load after the call tells which.
-    for (size_t i = 0; i < SPILL_COUNT; i++)
-        if (loads_link_register(sandbox, pc, offsetof(struct thread_block, spill[i])))
-            cpu->registers[LR] = cpu->block.spill[i];
-}
-
-void arch_init(lfi_sandbox *sandbox) {
-    struct cpu *cpu = &sandbox->cpu;
-    cpu->state = sandbox->module->touched_state;
-    cpu->base = (uintptr_t)sandbox->base;
-    cpu->call_stub = cpu->base + sandbox->module->library.call_stub;
-    cpu->block.entry = cpu->base ? call_entry : debugged_call_entry;
-    if (is_library(sandbox->module)) {
+void arch_init(struct cpu *cpu, const struct address_space *memory) {
+    cpu->state = memory->module->touched_state;
+    cpu->base = (uintptr_t)memory->base;
+    cpu->call_stub = cpu->base + memory->module->library.call_stub;
+    cpu->block.entry = call_entry;
+    if (is_library(memory->module)) {
         cpu->block.entry = library_entry;
         // Even one that never names them has them passed on, as floating-point arguments.
         cpu->state |= 1 << STATE_VECTOR_BIT;
@@ -124,69 +96,55 @@ void arch_reselect(const struct cpu *cpu) {
     (void)cpu;
 }
 
-struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
-    static const uint8_t start_at_base[] = {BASE, ADDRESS_REGISTERS};
-    for (size_t i = 0; i < sizeof start_at_base; i++)
-        cpu->registers[start_at_base[i]] = cpu->base;
+void confine_registers(struct cpu *cpu, uint32_t spared) {
+    static const uint8_t in_slot[] = {ADDRESS_REGISTERS, LR, SP};
+    for (size_t i = 0; i < sizeof in_slot; i++)
+        if (!(spared >> in_slot[i] & 1))
+            cpu->registers[in_slot[i]] = cpu->base + (uint32_t)cpu->registers[in_slot[i]];
+    cpu->pc = cpu->base + (uint32_t)cpu->pc;
+    cpu->registers[BASE] = cpu->base;
     cpu->registers[BASE8] = cpu->base + 8;
     cpu->registers[THREAD] = (uintptr_t)cpu;
-    cpu->registers[LR] = cpu->base + entry;
-    cpu->registers[SP] = cpu->base + stack_pointer;
+}
+
+// It resumes as a Linux call does, so at x30.
+void arch_start(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
+    arch_clear(cpu, 0);
     memset(cpu->vectors, 0, sizeof cpu->vectors);
-    cpu->host_modes = __builtin_arm_rsr64("fpcr");
-    cpu->has_own_modes = true;
+    cpu->fpcr = cpu->fpsr = 0;
+    cpu->resumes_fully = false;
+    cpu->pc = cpu->registers[LR] = entry;
+    cpu->registers[SP] = stack_pointer;
+    confine_registers(cpu, 0);
+}
+
+void arch_clone(struct cpu *child, const struct cpu *parent) {
+    uint64_t base = child->base;
+    *child = *parent;
+    child->base = base;
+    child->call_stub = base + (uint32_t)parent->call_stub;
+    confine_registers(child, 0);
+}
+
+void arch_set_thread_pointer(struct cpu *cpu, uint64_t value) {
+    cpu->block.thread_pointer = value;
+}
+
+// The host's FPCR, while enter_guest has put the default in its place.
+static THREAD_LOCAL const volatile uint64_t *volatile displaced_modes;
+
+struct departure arch_run(struct cpu *cpu) {
+    const volatile uint64_t modes = __builtin_arm_rsr64("fpcr"), *outer = displaced_modes;
+    displaced_modes = &modes;
     struct departure departure = enter_guest(cpu);
-    cpu->has_own_modes = false;
+    displaced_modes = outer;
     return departure;
 }
 
-// Called by call_entry. Returns whether to resume the guest.
-bool serve_call(lfi_sandbox *sandbox) {
-    uint64_t *registers = sandbox->cpu.registers;
-    sandbox->cpu.pc = registers[LR];
-    registers[0] = calls_serve(sandbox, registers[CALL_NUMBER], (const call_argument *)registers);
-    return !sandbox_is_ending(sandbox);
-}
-
-uintptr_t arch_signal_pc(const ucontext_t *context) {
-    return context->uc_mcontext.pc;
-}
-
-void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu) {
-    enum { PSTATE_BTYPE = 3 << 10 };
-    mcontext_t *saved = &context->uc_mcontext;
-    for (int i = 0; i < SP; i++)
-        cpu->registers[i] = saved->regs[i];
-    cpu->registers[SP] = saved->sp;
-    cpu->pc = saved->pc;
-    saved->pc = (uintptr_t)leave_guest;
-    saved->sp = cpu->host_stack;
-    // Straight after an indirect branch, a host with BTI would demand a landing pad.
-    saved->pstate &= ~PSTATE_BTYPE;
-}
-
 void arch_signal_use_host_modes(void) {
-    const lfi_sandbox *sandbox = running;
-    if (sandbox && (sandbox->cpu.has_own_modes || sandbox->cpu.state >> STATE_MODES_BIT & 1))
-        __builtin_arm_wsr64("fpcr", sandbox->cpu.host_modes);
-}
-
-bool arch_signal_recover(ucontext_t *context) {
-    (void)context;
-    return false;
-}
-
-bool arch_signal_fail_copy(ucontext_t *context) {
-    uintptr_t pc = arch_signal_pc(context);
-    if (pc < (uintptr_t)arch_copy || pc >= (uintptr_t)copy_failed)
-        return false;
-    context->uc_mcontext.pc = (uintptr_t)copy_failed;
-    return true;
-}
-
-// A jump's guard reads no memory, so the fault comes at the target itself.
-// NOLINTNEXTLINE(readability-non-const-parameter)
-bool arch_find_guarded_target(const lfi_sandbox *sandbox, uint32_t fault, uint32_t *target) {
-    (void)sandbox, (void)fault, (void)target;
-    return false;
+    const struct task *task = running;
+    if (displaced_modes)
+        __builtin_arm_wsr64("fpcr", *displaced_modes);
+    else if (task && !is_worker && (task->cpu.state >> STATE_MODES_BIT & 1))
+        __builtin_arm_wsr64("fpcr", task->cpu.host_modes);
 }

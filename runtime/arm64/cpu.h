@@ -19,8 +19,12 @@
 #define CPU_BASE 432
 #define CPU_CALL_STUB 440
 #define CPU_FLOAT_RESULT 448
+#define CPU_MODES 456
+#define CPU_RESUMES_FULLY 472
 #define CPU_VECTORS 512
 #define CPU_SIZE 1024
+
+#define KERNEL_FRAME_SIZE 8192 // room for a struct frame
 
 // The bits of the verifier's state classes.
 #define STATE_VECTOR_BIT 0
@@ -38,9 +42,12 @@
 #define ARCH_HANDLERS_INHERIT_MODES 1
 enum { ARCH_ELF_MACHINE = EM_AARCH64, ARCH_REGISTER_COUNT = 32, ARCH_STACK_POINTER = SP };
 
-enum { ARCH_INTEGER_ARGUMENTS = 8, ARCH_RETURN_ADDRESS_SIZE = 0 };
+enum { ARCH_INTEGER_ARGUMENTS = 8, ARCH_RETURN_ADDRESS_SIZE = 0, ARCH_RED_ZONE_SIZE = 0 };
+
+enum { ARCH_CLONE_THREAD_POINTER = 3, ARCH_CLONE_CHILD_ID = 4 }; // arguments
 
 enum { SPILL_COUNT = 16 };
+#define CONDITION_FLAGS UINT64_C(0xf0000000)
 
 struct thread_block {
     void (*entry)(void);
@@ -59,8 +66,9 @@ struct cpu {
     uint64_t base;
     uint64_t call_stub;
     uint64_t float_result;
-    volatile uint64_t host_modes; // its FPCR, if the guest can change that or has its own
-    volatile bool has_own_modes;  // as it does from enter_guest
+    uint64_t fpcr, fpsr;
+    bool resumes_fully;           // at `pc` and not x30, for it is not returning from a call
+    volatile uint64_t host_modes; // its FPCR, if a library can change that
     alignas(64) uint8_t vectors[32][16];
 };
 
@@ -81,6 +89,35 @@ static inline void arch_deselect(const struct cpu *cpu) {
 static inline uint64_t arch_thread_pointer(const struct cpu *cpu) {
     return cpu->block.thread_pointer;
 }
+
+// A call leaves nothing of the guest's in the processor.
+static inline void arch_park(const struct cpu *cpu) {
+    (void)cpu;
+}
+
+static inline void arch_unpark(const struct cpu *cpu) {
+    (void)cpu;
+}
+
+static inline void arch_pause(void) {
+    __builtin_arm_isb(15); // `yield` takes no time
+}
+
+static inline uint64_t arch_call_number(const struct cpu *cpu) {
+    return cpu->registers[CALL_NUMBER];
+}
+
+static inline uint64_t arch_call_argument(const struct cpu *cpu, int index) {
+    return cpu->registers[index];
+}
+
+static inline void arch_set_result(struct cpu *cpu, uint64_t value) {
+    cpu->registers[0] = value;
+}
+
+// Puts the reserved registers, the stack pointer and the pc right, whatever they held. The address
+// registers in the set `spared` stay as they are.
+void confine_registers(struct cpu *cpu, uint32_t spared);
 
 #endif
 #endif

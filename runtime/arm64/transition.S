@@ -1,8 +1,9 @@
 // The ways into and out of a guest.
 //
-//   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
+//   enter_guest    host  -> guest   starts a worker or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
-//   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
+//   call_entry     guest -> host    a Linux call: saves the registers, and resumes a task
+//   interrupt_entry                 the same, after a signal handler has saved the general ones
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
 //
@@ -10,6 +11,8 @@
 //
 // No accepted instruction reads SVE or SME state, and loading a vector register clears the SVE
 // bits above it anyway. tpidr_el0 stays the host's, since the guest cannot name it.
+#include <sys/syscall.h>
+
 #include "assembly.inc"
 #include "cpu.h"
 #include "library_abi.h"
@@ -22,7 +25,7 @@
 #define FRAME_GENERAL 0   // x29, x30, then x19-x28
 #define FRAME_VECTORS 96  // d8-d15
 #define FRAME_MODES 160   // the host's FPCR and FPSR
-#define FRAME_CALL 176    // during a runtime call, the guest's FPCR and FPSR
+#define FRAME_CALL 176    // during a host function, the guest's FPCR and FPSR
 #define FRAME_CPU 192     // the cpu, and the classes that the guest can touch
 #define FRAME_SWITCHED 208 // the classes that the entry switched
 #define FRAME_RESULT 216 // of a host function, and then its arguments
@@ -47,10 +50,9 @@
     pairs \move, x, 8, \cpu, REGISTER(1), 1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18
 .endm
 
-// Stores the guest's x19-x29, which C code keeps.
-.macro callee_saved cpu
-    pairs stp, x, 8, \cpu, REGISTER(19), 19,20,21,22,23,24,25,26,27,28
-    str x29, [\cpu, #REGISTER(29)]
+// Its x19-x30. C code keeps all but the last, but another task may be the next to resume.
+.macro callee_saved move, cpu
+    pairs \move, x, 8, \cpu, REGISTER(19), 19,20,21,22,23,24,25,26,27,28,29,30
 .endm
 
 // All of them: C code keeps only the low halves of v8-v15.
@@ -77,18 +79,30 @@
     str x10, [x0, #CPU_HOST_STACK]
 .endm
 
-.macro save_modes at
+.macro save_modes at, base=sp
     mrs x10, fpcr
     mrs x11, fpsr
-    stp x10, x11, [sp, #\at]
+    stp x10, x11, [\base, #\at]
 .endm
 
-.macro load_modes at
-    ldp x10, x11, [sp, #\at]
+.macro load_modes at, base=sp
+    ldp x10, x11, [\base, #\at]
     mrs x16, fpcr
     mrs x17, fpsr
     update fpcr, x16, x10
     update fpsr, x17, x11
+.endm
+
+// Clobbers x10.
+.macro load_local load, register, name
+    mrs x10, tpidr_el0
+    adrp x\register, :gottprel:\name
+    ldr x\register, [x\register, #:gottprel_lo12:\name]
+    .ifc \load, ldrb
+    ldrb w\register, [x10, x\register]
+    .else
+    ldr x\register, [x10, x\register]
+    .endif
 .endm
 
 .macro clear numbers:vararg
@@ -194,10 +208,7 @@ function library_entry
 .Lcalled:
     mov x1, x0
     mov x2, sp
-    mrs x9, tpidr_el0
-    adrp x10, :gottprel:running
-    ldr x10, [x10, #:gottprel_lo12:running]
-    ldr x0, [x9, x10]
+    load_local ldr, 0, running
     cbz x0, .Lreview // the host may have switched coroutines
     ldr x10, [x0, #CPU_HOST_STACK]
     cmp x10, x2
@@ -233,7 +244,9 @@ function library_entry
     bl review_host_function
     tbnz w0, #0, .Lreviewed
     ldr x0, [sp, #FRAME_CPU]
-    b .Lend_in_call
+    ldr x30, [x0, #REGISTER(LR)]
+    callee_saved stp, x0 // for the backtrace
+    b leave_guest
 
 .Lunknown_function:
     add X(CALL_NUMBER), X(CALL_NUMBER), #CALL_HOST_FUNCTION
@@ -241,65 +254,91 @@ function library_entry
     b call_entry
 
 // struct departure enter_guest(struct cpu *cpu)
-// It resumes as a Linux call does, so at the x30 in `cpu`. This happens once a run, so it covers
-// every class of state.
+// This happens once a run, so it covers every class of state.
 function enter_guest
     push_frame
     save_modes FRAME_MODES
-    stp xzr, xzr, [sp, #FRAME_CALL]
-    clear 19,20,21,22,23,24,25,26,27,28,29
+    msr fpcr, xzr // as a task that cannot set it expects
     mov x5, #-1
     str x5, [sp, #FRAME_SWITCHED]
-    b .Lresume
+    b .Lresume_task
 
-function debugged_call_entry
-    bti c
-    callee_saved X(THREAD)
-    b call_entry
+// The host's stack is in place.
+function interrupt_entry
+    load_local ldr, 0, running
+    mov w1, wzr
+    b .Lsave_vectors
+
+// A kick came as the task was resuming. Its record is still whole.
+function turn_back
+    load_local ldr, 0, running
+    ldr x1, [x0, #CPU_HOST_STACK]
+    mov sp, x1
+    msr fpcr, xzr
+    mov w1, wzr
+    b .Lserve
 
 // The guest's `blr x30` leads here.
 function call_entry
     bti c
     str x0, [X(THREAD), #REGISTER(0)]
     caller_saved stp, X(THREAD)
+    callee_saved stp, X(THREAD)
+    mov x0, X(THREAD)
     mov x1, sp
-    stp x30, x1, [X(THREAD), #REGISTER(LR)]
+    stp x1, x30, [x0, #REGISTER(SP)] // and CPU_PC
     mrs x1, nzcv
-    str x1, [X(THREAD), #CPU_FLAGS]
-    ldr x1, [X(THREAD), #CPU_HOST_STACK]
+    str x1, [x0, #CPU_FLAGS]
+    strb wzr, [x0, #CPU_RESUMES_FULLY]
+    ldr x1, [x0, #CPU_HOST_STACK]
     mov sp, x1
-    ldp x0, x5, [sp, #FRAME_CPU]
+    mov w1, #1
+
+// x0 is the cpu, and w1 whether it made a call.
+.Lsave_vectors:
+    ldr x5, [x0, #CPU_STATE]
     tbz x5, #STATE_VECTOR_BIT, 1f
     vectors stp, x0
-1:  tbz x5, #STATE_MODES_BIT, 1f
-    save_modes FRAME_CALL
-    ldr x11, [sp, #FRAME_MODES]
-    update fpcr, x10, x11
+1:  tbz x5, #STATE_MODES_BIT, .Lserve
+    save_modes CPU_MODES, x0
+    update fpcr, x10, xzr
+.Lserve:
+    bl serve
+    cbz x0, leave_guest
 
-1:  bl serve_call
-    mov w1, w0
-    ldp x0, x5, [sp, #FRAME_CPU]
-    tbz w1, #0, .Lend_in_call
-
-// x0 is the cpu, and x5 the state classes.
-.Lresume:
+.Lresume_task:
+    ldrb w19, [x0, #CPU_RESUMES_FULLY]
+    cbz w19, resumption_start
+    sub sp, sp, #KERNEL_FRAME_SIZE
+    mov x1, sp
+    bl build_kernel_frame
+    .globl resumption_start, resumption_end
+    .hidden resumption_start, resumption_end
+// From here a kick turns the thread back, so none of this may change the record.
+resumption_start:
+    load_local ldrb, 1, is_kicked
+    cbnz w1, turn_back
+    cbnz w19, 2f
+    ldr x5, [x0, #CPU_STATE]
     tbz x5, #STATE_MODES_BIT, 1f
-    load_modes FRAME_CALL
+    load_modes CPU_MODES, x0
 1:  tbz x5, #STATE_VECTOR_BIT, 1f
     vectors ldp, x0
 1:  ldr x1, [x0, #CPU_FLAGS]
     msr nzcv, x1
-    ldp x30, x1, [x0, #REGISTER(LR)]
+    ldr x1, [x0, #REGISTER(SP)]
     mov sp, x1
+    callee_saved ldp, x0
     caller_saved ldp, x0
     ldr x0, [x0, #REGISTER(0)]
     clrex // or a store-exclusive of the guest's could pair with a load of the host's
     add x30, X(BASE), w30, uxtw
     ret
-
-// C code kept the guest's x19-x29, and only a backtrace needs them in memory.
-.Lend_in_call:
-    callee_saved x0
+// Any branch needs a register, and only the kernel can set them all and the pc.
+2:  mov x8, #SYS_rt_sigreturn
+    svc #0
+resumption_end:
+    udf #0
 
 // Also reached from a signal handler, with the host's stack and any values in the other registers.
 function leave_guest
@@ -324,7 +363,10 @@ function arch_copy
     tbz x2, #3, 3f
     ldr x3, [x1], #8
     str x3, [x0], #8
-3:  ands x2, x2, #7
+3:  tbz x2, #2, 6f
+    ldr w3, [x1], #4
+    str w3, [x0], #4
+6:  ands x2, x2, #3
     b.eq 5f
 4:  ldrb w3, [x1], #1
     strb w3, [x0], #1
@@ -336,6 +378,25 @@ function arch_copy
     .hidden copy_failed
 copy_failed:
     mov w0, #0
+    ret
+    .cfi_endproc
+
+// arch.h has the prototype.
+function arch_system_call
+    .cfi_startproc
+    mov x9, x0
+    mov x10, x1
+    pairs ldp, x, 8, x10, 0, 8,0,1,2,3,4
+    ldr x5, [x10, #48]
+    ldrb w9, [x9]
+    cbnz w9, system_call_not_begun
+    svc #0
+    .globl system_call_made, system_call_not_begun
+    .hidden system_call_made, system_call_not_begun
+system_call_made:
+    ret
+system_call_not_begun:
+    mov x0, #NOT_BEGUN
     ret
     .cfi_endproc
 

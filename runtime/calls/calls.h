@@ -28,6 +28,36 @@ typedef union {
 #define DECLARE_CALL(name) DEFINE_CALL(name);
 RUNTIME_CALLS(DECLARE_CALL)
 PROGRAM_CALLS(DECLARE_CALL)
+DECLARE_CALL(unknown)
+
+typedef long call_handler(struct task *task, const call_argument *arguments);
+enum { LAST_CALL_INDEX = 511 }; // lfi_yield's. Each of the others has its number.
+extern call_handler *const call_handlers[LAST_CALL_INDEX + 1];
+
+// Each gives call_unknown for one that it does not serve.
+call_handler *calls_for_library(uint64_t number);
+static inline call_handler *calls_for_program(uint64_t number) {
+    if (number >= LAST_CALL_INDEX)
+        return number == SYS_lfi_yield ? call_lfi_yield : call_unknown;
+    return call_handlers[number] ? call_handlers[number] : call_unknown;
+}
+// Or NULL.
+const char *calls_name(uint64_t number);
+
+// The open file with that number, or NULL. It lasts until the call ends, even if another thread
+// closes it, and a retry gets the same one. A call may ask for MAX_HELD_FILES numbers.
+static inline struct open_file *call_file(struct task *task, int number) {
+    struct call *call = &task->call;
+    for (int i = 0; i < call->held_count; i++)
+        if (call->held_numbers[i] == number)
+            return call->held[i];
+    struct open_file *file = descriptors_get(&task->process->descriptors, number);
+    if (!file || call->held_count == MAX_HELD_FILES)
+        return NULL;
+    file->references++;
+    call->held_numbers[call->held_count] = number;
+    return call->held[call->held_count++] = file;
+}
 
 // Serves the call as another.
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
@@ -41,6 +71,15 @@ static inline long host_result(long result) {
 // Sets task->call.deadline, unless an earlier try did, from the guest's timespec at `time`. That is
 // an interval, or with `is_absolute` a time on `clock`. Returns 0 or a negated errno.
 int call_read_deadline(struct task *task, lfi_ptr time, clockid_t clock, bool is_absolute);
+
+static inline bool is_processor_clock(clockid_t clock) {
+    return clock < 0 || clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+}
+
+// From now on a library's processor time follows this thread's.
+void start_processor_clock(struct task *task);
+// The processor time of all the tasks that it has had.
+int64_t process_time(struct process *process);
 
 static inline bool call_has_timed_out(const struct task *task) {
     return task->call.deadline && !time_until(task->call.deadline);

@@ -1,77 +1,35 @@
-// A guest can ignore, block and raise its own signals. It cannot handle one.
+// What a guest does about its own signals.
 #include "calls/calls.h"
-#include "host_signals.h"
-#include "signal_chain.h"
+#include "process/handlers.h"
 
-enum { LAST_SIGNAL = 64, DEFAULT_ACTION = 0, IGNORE_ACTION = 1 };
-
-#define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
-#define UNCATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
-#define HARMLESS                                                                                   \
-    (SIGNAL_BIT(SIGCHLD) | SIGNAL_BIT(SIGCONT) | SIGNAL_BIT(SIGURG) | SIGNAL_BIT(SIGWINCH))
-#define STOPPING                                                                                   \
-    (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
-
-struct guest_sigaction {
-    uint64_t handler;
-    uint64_t flags;
-    uint64_t restorer;
-    uint64_t mask;
-};
-
-static void deliver_pending(lfi_sandbox *sandbox) {
-    struct guest_signals *signals = &sandbox->signals;
-    signals->pending &= ~(signals->ignored | HARMLESS);
-    uint64_t ready = signals->pending & ~signals->blocked;
-    if (ready)
-        sandbox_end(sandbox, ENDED_BY_SIGNAL, __builtin_ctzll(ready) + 1);
-}
-
-static void raise_in_guest(lfi_sandbox *sandbox, int number) {
-    sandbox->signals.pending |= SIGNAL_BIT(number);
-    deliver_pending(sandbox);
-}
-
-// A program has them blocked for its whole run. A call into a library cannot afford that.
-void begin_write(const lfi_sandbox *sandbox, sigset_t *mask) {
-    if (is_library(sandbox->module))
-        host_signals_block_write_signals(mask);
-}
-
-void end_write(lfi_sandbox *sandbox, const sigset_t *mask, bool fell_short) {
-    int number = fell_short ? host_signals_take_write_signal() : 0;
-    if (is_library(sandbox->module))
-        real_sigmask(SIG_SETMASK, mask, NULL);
-    if (number)
-        raise_in_guest(sandbox, number);
+static int read_set(const struct task *task, lfi_ptr address, uint64_t size, uint64_t *set) {
+    return size == sizeof *set ? guest_read(task, set, address, sizeof *set) : -EINVAL;
 }
 
 DEFINE_CALL(rt_sigaction) {
     int number = arg[0].integer;
     if (number < 1 || number > LAST_SIGNAL || arg[3].word != sizeof(uint64_t))
         return -EINVAL;
-    uint64_t bit = SIGNAL_BIT(number), *ignored = &sandbox->signals.ignored;
-    struct guest_sigaction action,
-        previous = {.handler = *ignored & bit ? IGNORE_ACTION : DEFAULT_ACTION};
+    struct signal_action action, previous = signals_action(task->process, number);
     if (arg[1].word) {
-        if (guest_read(sandbox, &action, arg[1].pointer, sizeof action) != 0)
+        if (guest_read(task, &action, arg[1].pointer, sizeof action) != 0)
             return -EFAULT;
-        if (bit & UNCATCHABLE)
+        if (SIGNAL_BIT(number) & UNCATCHABLE)
             return -EINVAL;
-        if (action.handler != DEFAULT_ACTION && action.handler != IGNORE_ACTION)
+        if (action.handler > IGNORE_ACTION && !task->sandbox->system)
             return -ENOSYS;
-        *ignored = action.handler == IGNORE_ACTION ? *ignored | bit : *ignored & ~bit;
-        deliver_pending(sandbox);
+        if (!signals_set_action(task->process, number, action))
+            return -ENOMEM;
     }
-    return guest_write_optional(sandbox, arg[2].pointer, &previous, sizeof previous);
+    return guest_write_optional(task, arg[2].pointer, &previous, sizeof previous);
 }
 
 DEFINE_CALL(rt_sigprocmask) {
-    if (arg[3].word != sizeof(uint64_t))
+    uint64_t previous = task->signals.blocked, set;
+    if (arg[3].word != sizeof set)
         return -EINVAL;
-    uint64_t previous = sandbox->signals.blocked, set;
     if (arg[1].word) {
-        if (guest_read(sandbox, &set, arg[1].pointer, sizeof set) != 0)
+        if (guest_read(task, &set, arg[1].pointer, sizeof set) != 0)
             return -EFAULT;
         if (arg[0].integer == SIG_BLOCK)
             set |= previous;
@@ -79,34 +37,61 @@ DEFINE_CALL(rt_sigprocmask) {
             set = previous & ~set;
         else if (arg[0].integer != SIG_SETMASK)
             return -EINVAL;
-        sandbox->signals.blocked = set & ~UNCATCHABLE;
-        deliver_pending(sandbox);
+        signals_set_blocked(task, set);
     }
-    return guest_write_optional(sandbox, arg[2].pointer, &previous, sizeof previous);
+    return guest_write_optional(task, arg[2].pointer, &previous, sizeof previous);
 }
 
-static long send(lfi_sandbox *sandbox, bool is_to_self, int number) {
-    if (number < 0 || number > LAST_SIGNAL)
-        return -EINVAL;
-    if (!is_to_self)
-        return -ESRCH;
-    if (number == 0)
-        return 0;
-    if (SIGNAL_BIT(number) & STOPPING)
-        return -ENOSYS;
-    raise_in_guest(sandbox, number);
-    return 0;
+DEFINE_CALL(rt_sigpending) {
+    uint64_t set =
+        (task->signals.pending.set | task->process->signals.pending.set) & task->signals.blocked;
+    return arg[1].word > sizeof set ? -EINVAL
+                                    : guest_write(task, arg[0].pointer, &set, arg[1].word);
 }
 
-DEFINE_CALL(kill) {
-    return send(sandbox, arg[0].integer == GUEST_PID || arg[0].integer == 0, arg[1].integer);
+DEFINE_CALL(rt_sigsuspend) {
+    if (!task->signals.has_call_mask) {
+        uint64_t set;
+        int error = read_set(task, arg[0].pointer, arg[1].word, &set);
+        if (error)
+            return error;
+        signals_use_call_mask(task, set);
+    }
+    task->call.never_restarts = true;
+    return task_wait(task, NULL);
 }
 
-DEFINE_CALL(tkill) {
-    return send(sandbox, arg[0].integer == GUEST_PID, arg[1].integer);
+static void stop_awaiting(struct task *task) {
+    task->signals.awaited = 0;
+    signals_pass_on(task);
 }
 
-DEFINE_CALL(tgkill) {
-    return send(sandbox, arg[0].integer == GUEST_PID && arg[1].integer == GUEST_PID,
-                arg[2].integer);
+DEFINE_CALL(rt_sigtimedwait) {
+    uint64_t set;
+    int error = read_set(task, arg[0].pointer, arg[3].word, &set);
+    if (!error && arg[2].word)
+        error = call_read_deadline(task, arg[2].pointer, CLOCK_MONOTONIC, false);
+    if (error)
+        return error;
+    task->signals.awaited = set & ~UNCATCHABLE;
+    task->call.clean_up = stop_awaiting;
+    task->call.never_restarts = true;
+    siginfo_t info;
+    if (!signals_take(task, task->signals.awaited, &info))
+        return call_has_timed_out(task) ? -EAGAIN : task_wait(task, NULL);
+    error = guest_write_optional(task, arg[1].pointer, &info, sizeof info);
+    return error ? error : info.si_signo;
+}
+
+DEFINE_CALL(rt_sigreturn) {
+    handler_leave(task);
+    return CALL_SETS_REGISTERS;
+}
+
+DEFINE_CALL(sigaltstack) {
+    struct signal_stack stack, previous = handler_stack(task);
+    int error = arg[0].word ? guest_read(task, &stack, arg[0].pointer, sizeof stack) : 0;
+    if (!error && arg[0].word)
+        error = handler_set_stack(task, stack);
+    return error ? error : guest_write_optional(task, arg[1].pointer, &previous, sizeof previous);
 }

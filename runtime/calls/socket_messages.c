@@ -28,6 +28,9 @@ static long transfer(struct task *task, int number, enum direction direction,
         return error;
     if (message->flags & ~allowed_flags[direction])
         return -EOPNOTSUPP;
+    for (int i = 0; i < message->count; i++)
+        if (message->ranges[i].size > SLOT_SIZE) // so their sum cannot overflow
+            return -EFAULT;
     return socket_transfer(task, file, direction, message);
 }
 

@@ -1,28 +1,32 @@
-#include <pthread.h>
 #include <sys/syscall.h>
 
 #include "calls/calls.h"
 
-typedef long call_handler(lfi_sandbox *sandbox, const call_argument *arguments);
+static_assert(LAST_CALL_INDEX > SYS_epoll_pwait2, "no call of Linux's has that index");
 
-#define TABLE_ENTRY(name) [SYS_##name] = call_##name,
-static call_handler *const handlers[] = {RUNTIME_CALLS(TABLE_ENTRY)};
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INDEX(name) [SYS_##name == SYS_lfi_yield ? LAST_CALL_INDEX : SYS_##name]
+#define HANDLER(name) INDEX(name) = call_##name,
+#define NAME(name) INDEX(name) = #name,
+#define MARK(name) INDEX(name) = true,
+// NOLINTEND(bugprone-macro-parentheses)
 
-long calls_serve(lfi_sandbox *sandbox, uint64_t number, const call_argument *arguments) {
-    if (number >= sizeof handlers / sizeof *handlers || !handlers[number]) {
-        if (is_library(sandbox->module) && number - CALL_HOST_FUNCTION < MAX_HOST_FUNCTIONS)
-            sandbox_end(sandbox, ENDED_BY_STALE_CALLBACK, SIGSEGV);
-        return -ENOSYS;
-    }
-    // An interruption is the host's business: the guest has no handler that could have run.
-    long result;
-    int cancel_state = PTHREAD_CANCEL_DISABLE; // as it is throughout a program's run
-    if (is_library(sandbox->module))
-        pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    do
-        result = handlers[number](sandbox, arguments);
-    while (result == -EINTR && !sandbox_is_ending(sandbox));
-    if (cancel_state != PTHREAD_CANCEL_DISABLE)
-        pthread_setcancelstate(cancel_state, NULL);
-    return result;
+call_handler *const call_handlers[LAST_CALL_INDEX + 1] = {RUNTIME_CALLS(HANDLER)
+                                                              PROGRAM_CALLS(HANDLER)};
+static const bool is_for_programs[LAST_CALL_INDEX + 1] = {PROGRAM_CALLS(MARK)};
+static const char *const names[LAST_CALL_INDEX + 1] = {RUNTIME_CALLS(NAME) PROGRAM_CALLS(NAME)};
+
+DEFINE_CALL(unknown) {
+    return -ENOSYS;
+}
+
+call_handler *calls_for_library(uint64_t number) {
+    return number < LAST_CALL_INDEX && !is_for_programs[number] ? calls_for_program(number)
+                                                                : call_unknown;
+}
+
+const char *calls_name(uint64_t number) {
+    if (number == SYS_lfi_yield)
+        return names[LAST_CALL_INDEX];
+    return number < LAST_CALL_INDEX ? names[number] : NULL;
 }

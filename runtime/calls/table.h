@@ -40,7 +40,7 @@
     CALL(mkdirat) CALL(unlinkat) CALL(renameat) CALL(renameat2) CALL(linkat) CALL(symlinkat)       \
     CALL(mknodat) CALL(getcwd) CALL(chdir) CALL(fchdir) CALL(umask)                                \
     /* memory.c */                                                                                 \
-    CALL(mmap) CALL(munmap) CALL(mprotect) CALL(madvise) CALL(mremap) CALL(msync)                  \
+    CALL(mmap) CALL(munmap) CALL(mprotect) CALL(madvise) CALL(msync)                               \
     /* futex.c */                                                                                  \
     CALL(futex) CALL(set_tid_address) CALL(set_robust_list) CALL(get_robust_list)                  \
     /* time.c */                                                                                   \
@@ -67,13 +67,15 @@
 #define PROGRAM_CALLS(CALL)                                                                        \
     /* clone.c, execve.c and exit.c */                                                             \
     CALL(clone) CALL(execve) CALL(execveat) CALL(wait4) CALL(waitid)                               \
+    /* mremap.c */ \
+    CALL(mremap) \
     /* signals.c */                                                                                \
     CALL(rt_sigreturn) CALL(sigaltstack)                                                           \
     /* timers.c */                                                                                 \
     CALL(setitimer) CALL(getitimer) CALL(timer_create) CALL(timer_delete)                          \
     CALL(timer_settime) CALL(timer_gettime) CALL(timer_getoverrun)                                 \
     /* system.c */                                                                                 \
-    CALL(lfi_yield)                                                                                \
+    CALL(lfi_yield) CALL(sched_setaffinity)                                                        \
     ARCH_PROGRAM_CALLS(CALL)
 // clang-format on
 

@@ -3,111 +3,142 @@
 #include <sys/times.h>
 
 #include "calls/calls.h"
-#include "clock.h"
-#include "thread.h"
+#include "process/workers.h"
 
-enum { NANOSECONDS_PER_MICROSECOND = 1000 };
+// Processor time ----------------------------------------------------------------------------------
 
-static struct timeval to_timeval(int64_t nanoseconds) {
-    struct timespec time = to_timespec(nanoseconds);
-    return (struct timeval){time.tv_sec, time.tv_nsec / NANOSECONDS_PER_MICROSECOND};
+void start_processor_clock(struct task *task) {
+    task->clock.thread = this_thread->id;
+    task->clock.thread_time = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
 }
 
-void start_processor_clock(lfi_sandbox *sandbox) {
-    sandbox->processor_clock.thread = this_thread->id;
-    sandbox->processor_clock.thread_time = nanoseconds_on(CLOCK_THREAD_CPUTIME_ID);
-}
-
-// The guest's own processor time: the process's would count other threads' sandboxes. Reading the
-// thread's costs more than a call, so a library's runs only from one reading to the next.
-static int64_t guest_time(lfi_sandbox *sandbox) {
-    struct processor_clock *clock = &sandbox->processor_clock, before = *clock;
-    start_processor_clock(sandbox);
+// Reading the thread's time costs more than a call into a library. So a library's runs only from
+// one reading to the next.
+static int64_t library_time(struct task *task) {
+    struct processor_clock *clock = &task->clock, before = *clock;
+    start_processor_clock(task);
     if (clock->thread == before.thread && clock->thread_time > before.thread_time)
         clock->total += clock->thread_time - before.thread_time;
     return clock->total;
 }
 
-static bool is_processor_clock(clockid_t clock) {
-    return clock == CLOCK_PROCESS_CPUTIME_ID || clock == CLOCK_THREAD_CPUTIME_ID;
+static int64_t task_time(struct task *task) {
+    if (!task->sandbox->system)
+        return library_time(task);
+    if (task->worker && task->worker->task == task)
+        worker_account(task->worker, task);
+    return task->clock.total;
 }
 
-// Negative numbers name the clocks of host processes and descriptors.
+int64_t process_time(struct process *process) {
+    int64_t total = process->time_of_ended_tasks;
+    FOR_EACH (struct task, task, &process->tasks, in_process)
+        total += task_time(task);
+    return total;
+}
+
+// A negative number names a process's clock, or a thread's.
+static int64_t read_processor_clock(struct task *task, clockid_t clock) {
+    enum { ID_SHIFT = 3, IS_THREAD = 4, KIND = 3, IS_DESCRIPTOR = 3 };
+    int id = clock < 0 ? ~(clock >> ID_SHIFT) : 0;
+    if (clock < 0 && (clock & KIND) == IS_DESCRIPTOR)
+        return -EINVAL;
+    if (clock < 0 ? clock & IS_THREAD : clock == CLOCK_THREAD_CPUTIME_ID) {
+        struct task *target = id ? task_find(task->sandbox, id) : task;
+        return target && target->process == task->process ? task_time(target) : -EINVAL;
+    }
+    struct process *process = id ? process_find(task->sandbox, id) : task->process;
+    return process ? process_time(process) : -EINVAL;
+}
+
+DEFINE_CALL(getrusage) {
+    struct rusage usage = {0};
+    if (arg[0].integer == RUSAGE_SELF)
+        usage.ru_utime = to_timeval(process_time(task->process));
+    else if (arg[0].integer == RUSAGE_THREAD)
+        usage.ru_utime = to_timeval(task_time(task));
+    else if (arg[0].integer == RUSAGE_CHILDREN)
+        usage.ru_utime = to_timeval(task->process->time_of_children);
+    else
+        return -EINVAL;
+    return guest_write(task, arg[1].pointer, &usage, sizeof usage);
+}
+
+DEFINE_CALL(times) {
+    const int64_t tick = NANOSECONDS_PER_SECOND / CLOCK_TICKS_PER_SECOND;
+    struct tms usage = {.tms_utime = process_time(task->process) / tick,
+                        .tms_cutime = task->process->time_of_children / tick};
+    int error = guest_write_optional(task, arg[0].pointer, &usage, sizeof usage);
+    return error ? error : nanoseconds_on(CLOCK_MONOTONIC) / tick;
+}
+
+// Clocks ------------------------------------------------------------------------------------------
+
 static bool is_served(clockid_t clock) {
-    return clock >= CLOCK_REALTIME && clock <= CLOCK_BOOTTIME;
+    return clock <= CLOCK_BOOTTIME;
 }
 
 DEFINE_CALL(clock_gettime) {
     clockid_t clock = arg[0].integer;
-    if (!is_served(clock))
+    struct timespec now = {0};
+    if (is_processor_clock(clock)) {
+        int64_t time = read_processor_clock(task, clock);
+        if (time < 0)
+            return time;
+        now = to_timespec(time);
+    } else if (!is_served(clock) || clock_gettime(clock, &now) != 0) {
         return -EINVAL;
-    struct timespec now =
-        to_timespec(is_processor_clock(clock) ? guest_time(sandbox) : nanoseconds_on(clock));
-    return guest_write(sandbox, arg[1].pointer, &now, sizeof now);
+    }
+    return guest_write(task, arg[1].pointer, &now, sizeof now);
 }
 
 DEFINE_CALL(clock_getres) {
-    struct timespec resolution;
-    if (!is_served(arg[0].integer) || clock_getres(arg[0].integer, &resolution) != 0)
+    clockid_t clock = arg[0].integer;
+    struct timespec resolution = {.tv_nsec = 1};
+    if (is_processor_clock(clock) ? read_processor_clock(task, clock) < 0
+                                  : !is_served(clock) || clock_getres(clock, &resolution) != 0)
         return -EINVAL;
-    return guest_write_optional(sandbox, arg[1].pointer, &resolution, sizeof resolution);
+    return guest_write_optional(task, arg[1].pointer, &resolution, sizeof resolution);
 }
 
 DEFINE_CALL(gettimeofday) {
     struct timeval now = to_timeval(nanoseconds_on(CLOCK_REALTIME));
     struct timezone utc = {0};
-    int error = guest_write_optional(sandbox, arg[0].pointer, &now, sizeof now);
-    return error ? error : guest_write_optional(sandbox, arg[1].pointer, &utc, sizeof utc);
+    int error = guest_write_optional(task, arg[0].pointer, &now, sizeof now);
+    return error ? error : guest_write_optional(task, arg[1].pointer, &utc, sizeof utc);
 }
 
-long sleep_until(const lfi_sandbox *sandbox, clockid_t clock, struct timespec deadline) {
-    int error;
-    do
-        error = clock_nanosleep(clock, TIMER_ABSTIME, &deadline, NULL);
-    while (error == EINTR && !sandbox_is_ending(sandbox));
-    return -error;
-}
+// Sleeping ----------------------------------------------------------------------------------------
 
-// No guest sees a sleep interrupted, so the time remaining is never written.
-static long sleep_on(const lfi_sandbox *sandbox, clockid_t clock, int flags, lfi_ptr request) {
-    struct timespec time;
-    if (guest_read(sandbox, &time, request, sizeof time) != 0)
+int call_read_deadline(struct task *task, lfi_ptr time, clockid_t clock, bool is_absolute) {
+    struct timespec given;
+    if (task->call.deadline)
+        return 0;
+    if (guest_read(task, &given, time, sizeof given) != 0)
         return -EFAULT;
-    if (time.tv_sec < 0 || time.tv_nsec < 0 || time.tv_nsec >= NANOSECONDS_PER_SECOND)
+    if (from_timespec(given) < 0)
         return -EINVAL;
-    if (flags & TIMER_ABSTIME)
-        return sleep_until(sandbox, clock, time);
-    if (clock == CLOCK_REALTIME) // setting that clock does not change an interval
-        clock = CLOCK_MONOTONIC;
-    struct timespec deadline = to_timespec(nanoseconds_on(clock) + time.tv_nsec);
-    if (__builtin_add_overflow(deadline.tv_sec, time.tv_sec, &deadline.tv_sec))
-        deadline.tv_sec = INT64_MAX;
-    return sleep_until(sandbox, clock, deadline);
-}
-
-DEFINE_CALL(nanosleep) {
-    return sleep_on(sandbox, CLOCK_MONOTONIC, 0, arg[0].pointer);
+    task->call.deadline = deadline_of(from_timespec(given), clock, is_absolute);
+    return 0;
 }
 
 DEFINE_CALL(clock_nanosleep) {
     clockid_t clock = arg[0].integer;
+    bool is_absolute = arg[1].integer & TIMER_ABSTIME;
     if (!is_served(clock) || is_processor_clock(clock))
         return -EINVAL;
-    return sleep_on(sandbox, clock, arg[1].integer, arg[2].pointer);
+    int error = call_read_deadline(task, arg[2].pointer, clock, is_absolute);
+    if (error || call_has_timed_out(task))
+        return error;
+    task->call.never_restarts = true;
+    long result = task_wait(task, NULL);
+    struct timespec left = to_timespec(time_until(task->call.deadline));
+    if (result == -EINTR && !is_absolute &&
+        guest_write_optional(task, arg[3].pointer, &left, sizeof left) != 0)
+        return -EFAULT;
+    return result;
 }
 
-DEFINE_CALL(getrusage) {
-    struct rusage usage = {0};
-    if (arg[0].integer == RUSAGE_SELF || arg[0].integer == RUSAGE_THREAD)
-        usage.ru_utime = to_timeval(guest_time(sandbox));
-    else if (arg[0].integer != RUSAGE_CHILDREN)
-        return -EINVAL;
-    return guest_write(sandbox, arg[1].pointer, &usage, sizeof usage);
-}
-
-DEFINE_CALL(times) {
-    const int64_t tick = NANOSECONDS_PER_SECOND / CLOCK_TICKS_PER_SECOND;
-    struct tms usage = {.tms_utime = guest_time(sandbox) / tick};
-    int error = guest_write_optional(sandbox, arg[0].pointer, &usage, sizeof usage);
-    return error ? error : nanoseconds_on(CLOCK_MONOTONIC) / tick;
+DEFINE_CALL(nanosleep) {
+    return FORWARD(clock_nanosleep, {CLOCK_MONOTONIC}, {0}, arg[0], arg[1]);
 }

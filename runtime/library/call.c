@@ -25,21 +25,22 @@ static struct departure place_and_call(lfi_sandbox *sandbox, lfi_function functi
         *argument_places_next(&places, function.signature, i) = arguments[i];
     size_t size = places.stack_count * sizeof(lfi_value);
     uint32_t stack = sandbox->call_stack - align_up(size, STACK_ALIGNMENT);
-    if (size && guest_write(sandbox, (lfi_ptr){stack}, places.stack, size) != 0) {
+    if (size && guest_write(&sandbox->task, (lfi_ptr){stack}, places.stack, size) != 0) {
         sandbox_end(sandbox, ENDED_BY_BAD_STACK, SIGSEGV);
         return (struct departure){0};
     }
-    struct departure departure = arch_call(&sandbox->cpu, function.address.bits, places.integers,
-                                           places.integer_count, places.floats, stack);
+    struct departure departure =
+        arch_call(&sandbox->task.cpu, function.address.bits, places.integers, places.integer_count,
+                  places.floats, stack);
     if (function.signature & SIGNATURE_FLOAT_RESULT)
-        departure.result = sandbox->cpu.float_result;
+        departure.result = sandbox->task.cpu.float_result;
     return departure;
 }
 
 static inline struct departure call_selected(lfi_sandbox *sandbox, lfi_function function,
                                              const lfi_value *arguments, size_t count) {
     if (LIKELY(function.signature <= ARCH_INTEGER_ARGUMENTS))
-        return arch_call(&sandbox->cpu, function.address.bits, arguments, count, NULL,
+        return arch_call(&sandbox->task.cpu, function.address.bits, arguments, count, NULL,
                          sandbox->call_stack);
     return place_and_call(sandbox, function, arguments, count);
 }
@@ -109,16 +110,16 @@ static bool begin_quick_call(lfi_sandbox *sandbox) {
         return false;
     }
     sandbox->ending.needs_review = false;
-    arch_select(&sandbox->cpu, thread);
-    running = sandbox;
+    arch_select(&sandbox->task.cpu, thread);
+    running = &sandbox->task;
     return true;
 }
 
 __attribute__((visibility("hidden"), always_inline)) lfi_outcome
 end_quick_call(struct departure departure) {
-    lfi_sandbox *sandbox = running;
-    arch_deselect(&sandbox->cpu);
-    lfi_error *error = LIKELY(departure.has_returned) ? NULL : trap_describe(sandbox);
+    lfi_sandbox *sandbox = CONTAINER(running, lfi_sandbox, task);
+    arch_deselect(&sandbox->task.cpu);
+    lfi_error *error = LIKELY(departure.has_returned) ? NULL : trap_describe(&sandbox->task);
     running = NULL;
     claim_drop(&(struct claim){.sandbox = sandbox, .kind = CLAIM_BIASED});
     return (lfi_outcome){{departure.result}, error};

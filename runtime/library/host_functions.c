@@ -25,10 +25,10 @@ lfi_error *gather_and_call(lfi_sandbox *sandbox, const lfi_value *integers, lfi_
     size_t count = signature_count(callee->signature);
     for (size_t i = 0; i < count; i++)
         sources[i] = argument_places_next(&places, callee->signature, i);
-    lfi_ptr stack = {(uint32_t)sandbox->cpu.registers[ARCH_STACK_POINTER] +
+    lfi_ptr stack = {(uint32_t)sandbox->task.cpu.registers[ARCH_STACK_POINTER] +
                      (uint64_t)ARCH_RETURN_ADDRESS_SIZE};
-    if (places.stack_count &&
-        guest_read(sandbox, places.stack, stack, places.stack_count * sizeof(lfi_value)) != 0) {
+    if (places.stack_count && guest_read(&sandbox->task, places.stack, stack,
+                                         places.stack_count * sizeof(lfi_value)) != 0) {
         sandbox_end(sandbox, ENDED_BY_BAD_STACK, SIGSEGV);
         return NULL;
     }

@@ -14,8 +14,9 @@ static lfi_error *check(const lfi_sandbox *sandbox, lfi_ptr address, size_t size
         return error_new(LFI_ERROR_HOST, "the guest's memory is lost: free this sandbox");
     bool is_write = access == LFI_READ_WRITE;
     struct page_range range = {address.bits, address.bits + size};
-    if (!guest_range(sandbox, address, size) || (regions_states(&sandbox->memory.regions, range) &
-                                                 ~(is_write ? WRITABLE_PAGES : READABLE_PAGES)))
+    if (!guest_range(&sandbox->task, address, size) ||
+        (regions_states(&sandbox->memory.regions, range) &
+         ~(is_write ? WRITABLE_PAGES : READABLE_PAGES)))
         return error_new(LFI_ERROR_POINTER, "the guest cannot %s %zu bytes at 0x%" PRIx64,
                          is_write ? "write" : "read", size, address.bits);
     return NULL;
@@ -26,8 +27,8 @@ static lfi_error *find(lfi_sandbox *sandbox, lfi_ptr address, size_t size, lfi_a
     lfi_error *error = check(sandbox, address, size, access);
     if (error)
         return error;
-    void *bytes = access == LFI_READ_WRITE ? guest_range_to_fill(sandbox, address, size)
-                                           : (void *)guest_range(sandbox, address, size);
+    void *bytes = access == LFI_READ_WRITE ? guest_range_to_fill(&sandbox->task, address, size)
+                                           : (void *)guest_range(&sandbox->task, address, size);
     if (!bytes)
         return trap_refusal(sandbox);
     *result = bytes;

@@ -1,11 +1,12 @@
 // A slot's memory, and the changes that a guest may ask for.
 //
-// After loading, the slot changes only by mprotect and madvise, never by mmap or munmap. So it
-// never has a hole, and nothing in it can become executable.
+// After loading, the slot changes only by mprotect, by madvise and by grafts (memory/grafts.h),
+// never by munmap. So it never has a hole, and nothing in it can become executable.
 #ifndef LFI_ADDRESS_SPACE_H
 #define LFI_ADDRESS_SPACE_H
 
 #include "budget.h"
+#include "memory/grafts.h"
 #include "memory/image.h"
 #include "memory/written_pages.h"
 
@@ -15,21 +16,41 @@ struct address_space {
     const struct memory_image *origin;
     struct regions regions;
     struct budget *budget;
-    struct page_range changed;     // holds each page whose state may not be the origin's
-    struct written_pages *written; // NULL until the slot is much reused: see reset.c
-    const _Atomic uint8_t *ending; // not zero once the guest will run no more
+    uint64_t billed_bytes, billed_mappings; // its share of that
+    struct page_range changed;              // holds each page whose state may not be the origin's
+    struct written_pages *written;          // NULL until the slot is much reused: see reset.c
+    const _Atomic uint8_t *ending;          // not zero once the guest will run no more
     bool is_lost; // the record no longer matches the slot, and no reset can mend it
     bool extents_can_merge;
     uint32_t wipes; // these three count from when tracking last began
     uint32_t wipes_wanted;
     uint64_t bytes_copied;
+
+    // Only a program uses the rest.
+    size_t users;         // tasks
+    struct task *freezer; // which is forking, so the others must stand still
+    struct grafts grafts;
+    struct regions file_copies; // private mappings of files are PAGES_DATA here. It may be empty.
+    bool is_raced;           // something else may write to it while a task runs: see memory/races.h
+    bool may_have_hole;      // so the slot must never be used or wiped again
+    bool has_anonymous_text; // for perf
 };
 
-// These return 0 or a negated errno. Afterwards the guest must not go on if `is_lost`.
+// Brings the budget up to date with the record, whatever the limits.
+void address_space_bill(struct address_space *space);
+void address_space_unbill(struct address_space *space);
 
-// Gives the range zeroed pages in `state`, whatever it held.
+// The guest must not go on once its slot is lost.
+void address_space_lose(struct address_space *space);
+
+// These return 0 or a negated errno.
+
+// Gives the range zeroed private pages in `state`, whatever it held.
 int address_space_replace(struct address_space *space, struct page_range range,
                           enum page_state state);
+// Gives it those of `source`, a shared mapping.
+int address_space_share(struct address_space *space, const struct graft *source,
+                        enum page_state state);
 // Keeps the contents. `state` is PAGES_RESERVED for no access.
 int address_space_protect(struct address_space *space, struct page_range range,
                           enum page_state state);

@@ -54,22 +54,15 @@ void memory_image_destroy(struct memory_image *image) {
 
 // A module's --------------------------------------------------------------------------------------
 
-static bool mark(struct memory_image *image, struct page_range range, enum page_state state) {
-    struct edit edit;
-    if (!regions_prepare(&image->regions, range, state, &edit))
-        return false;
-    regions_commit(&image->regions, &edit);
-    return true;
-}
-
 static bool add_part(struct memory_image *image, const struct image_part *part) {
     struct page_range range = {part->address, (uint64_t)part->address + part->size};
     bool is_writable = part->protection & PROT_WRITE;
     if (part->is_zeroed)
-        return mark(image, range, is_writable ? PAGES_WRITABLE : PAGES_READABLE);
+        return regions_mark(&image->regions, range, is_writable ? PAGES_WRITABLE : PAGES_READABLE);
     if (!is_writable)
-        return mark(image, range, PAGES_CONSTANT);
-    return mark(image, range, PAGES_DATA) && add_extent(&image->mapped, range, part->image_offset);
+        return regions_mark(&image->regions, range, PAGES_CONSTANT);
+    return regions_mark(&image->regions, range, PAGES_DATA) &&
+           add_extent(&image->mapped, range, part->image_offset);
 }
 
 lfi_error *memory_image_of_module(struct memory_image *image, const struct slot_layout *layout,
@@ -79,8 +72,10 @@ lfi_error *memory_image_of_module(struct memory_image *image, const struct slot_
     for (uint32_t i = 0; is_made && i < layout->part_count; i++)
         is_made = add_part(image, &layout->parts[i]);
     struct page_range stack = {layout->stack_bottom, layout->stack_top};
-    return is_made && mark(image, (struct page_range){stack.start, HEAP_END}, PAGES_FREE) &&
-                   mark(image, stack, PAGES_WRITABLE)
+    return is_made &&
+                   regions_mark(&image->regions, (struct page_range){stack.start, HEAP_END},
+                                PAGES_FREE) &&
+                   regions_mark(&image->regions, stack, PAGES_WRITABLE)
                ? NULL
                : error_out_of_memory();
 }
@@ -93,9 +88,8 @@ struct source {
 };
 
 static bool is_blank(const struct source *source, uint64_t page) {
-    const uint8_t *bytes = source->base + page;
     return (page >= source->dead.start && page < source->dead.end) ||
-           (bytes[0] == 0 && memcmp(bytes, bytes + 1, getpagesize() - 1) == 0);
+           is_all_zeros(source->base + page, getpagesize());
 }
 
 // Cuts from `rest` its first run of pages that are not blank, and all before it.
@@ -163,26 +157,17 @@ static lfi_error *copy_memory(struct memory_image *image, const struct source *s
     return error;
 }
 
-static bool set_hidden_pages(struct address_space *space, enum page_state state) {
-    bool is_set = true;
-    struct page_range rest = WHOLE_SLOT, run;
-    while (regions_take_run(&space->regions, &rest, 1 << PAGES_HIDDEN, &run))
-        is_set &= protection_set(space, run, state);
-    return is_set;
-}
-
 lfi_error *memory_image_capture(struct memory_image *image, struct address_space *space,
                                 struct page_range dead) {
     *image = (struct memory_image){0};
     if (!regions_copy(&image->regions, &space->regions))
         return error_out_of_memory();
-    lfi_error *error = set_hidden_pages(space, PAGES_READABLE)
+    lfi_error *error = protection_show_hidden(space, true)
                            ? copy_memory(image, &(struct source){space->base, dead})
                            : error_from_mapping("read the guest's memory");
-    if (!set_hidden_pages(space, PAGES_HIDDEN))
-        space->is_lost = true;
+    protection_show_hidden(space, false);
     size_t mappings = image->regions.count + memory_image_extra_mappings(image);
-    if (!error && mappings > space->max_count)
+    if (!error && mappings > space->budget->mappings.limit)
         return error_new(LFI_ERROR_USAGE,
                          "the snapshot's sandboxes would need an LFI_LIMIT_MAPPINGS of %zu",
                          mappings);

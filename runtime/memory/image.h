@@ -28,6 +28,10 @@ static inline bool extents_meet(const struct extents *extents, struct page_range
     return extents_take(extents, &range, &part);
 }
 
+static inline bool is_all_zeros(const uint8_t *bytes, size_t size) {
+    return bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
 struct memory_image {
     struct regions regions;
     struct extents mapped; // copy on write. All other variable pages are anonymous.

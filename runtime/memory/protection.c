@@ -22,10 +22,8 @@ static void let_extents_merge(struct address_space *space) {
 bool protection_set(struct address_space *space, struct page_range range, enum page_state state) {
     if (!space->extents_can_merge && extents_meet(&space->origin->mapped, range))
         let_extents_merge(space);
-    if (!is_among(state, WRITABLE_PAGES))
-        return protect(space, range, is_among(state, READABLE_PAGES) ? PROT_READ : PROT_NONE);
-    if (!protection_tracks_writes(space))
-        return protect(space, range, PROT_READ | PROT_WRITE);
+    if (!is_among(state, WRITABLE_PAGES) || !protection_tracks_writes(space))
+        return protect(space, range, protection_of_state(state));
     for (size_t i = 0; i < space->written->count; i++) {
         struct page_range written = overlap_of(range, space->written->ranges[i]);
         if (!size_of(written))
@@ -70,12 +68,29 @@ bool protection_expect_write(struct address_space *space, struct page_range byte
         return true;
     struct page_range range = {align_down(bytes.start, getpagesize()),
                                align_up(bytes.end, getpagesize())};
-    if (written_pages_add(space->written, &range) && space->written->size <= space->max_charged &&
-        protect_writable(space, range))
+    if (written_pages_add(space->written, &range) &&
+        space->written->size <= space->budget->bytes.limit && protect_writable(space, range))
         return true;
     // Stopping mostly merges mappings, so it may work when the process has none left.
-    space->is_lost |= !start_or_stop_tracking(space, false);
+    return protection_simplify(space);
+}
+
+bool protection_simplify(struct address_space *space) {
+    if (!space->extents_can_merge)
+        let_extents_merge(space);
+    if (protection_tracks_writes(space) && !start_or_stop_tracking(space, false))
+        address_space_lose(space);
     return !space->is_lost;
+}
+
+bool protection_show_hidden(struct address_space *space, bool is_shown) {
+    bool is_set = true;
+    struct page_range rest = WHOLE_SLOT, run;
+    while (regions_take_run(&space->regions, &rest, 1 << PAGES_HIDDEN, &run))
+        is_set &= protection_set(space, run, is_shown ? PAGES_READABLE : PAGES_HIDDEN);
+    if (!is_set && !is_shown)
+        address_space_lose(space);
+    return is_set;
 }
 
 bool protection_excuse_fault(struct address_space *space, uint64_t address) {

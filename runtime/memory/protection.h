@@ -5,7 +5,14 @@
 #ifndef LFI_PROTECTION_H
 #define LFI_PROTECTION_H
 
+#include <sys/mman.h>
+
 #include "memory/address_space.h"
+
+static inline int protection_of_state(enum page_state state) {
+    return (is_among(state, READABLE_PAGES) ? PROT_READ : 0) |
+           (is_among(state, WRITABLE_PAGES) ? PROT_WRITE : 0);
+}
 
 // These fail if mprotect does, which may be halfway. All are safe in a signal handler.
 
@@ -13,6 +20,13 @@
 bool protection_set(struct address_space *space, struct page_range range, enum page_state state);
 // By the record.
 bool protection_restore(struct address_space *space, struct page_range range);
+
+// Makes hidden pages readable, for the runtime to copy. A failure to hide them loses the slot.
+bool protection_show_hidden(struct address_space *space, bool is_shown);
+
+// Ends all that assumes one task and no grafts: from now on, until a reset, nothing here writes to
+// the slot or tracks its writes. A failure loses the slot.
+bool protection_simplify(struct address_space *space);
 
 // Starts again with an empty set. The slot must be as its origin.
 bool protection_track_writes(struct address_space *space);

@@ -120,3 +120,11 @@ void regions_commit(struct regions *regions, const struct edit *edit) {
     regions->count = edit->new_count;
     regions->charged = edit->new_charged;
 }
+
+bool regions_mark(struct regions *regions, struct page_range range, enum page_state state) {
+    struct edit edit;
+    if (!regions_prepare(regions, range, state, &edit))
+        return false;
+    regions_commit(regions, &edit);
+    return true;
+}

@@ -102,5 +102,7 @@ struct edit {
 bool regions_prepare(struct regions *regions, struct page_range range, enum page_state state,
                      struct edit *edit);
 void regions_commit(struct regions *regions, const struct edit *edit);
+// Both at once.
+bool regions_mark(struct regions *regions, struct page_range range, enum page_state state);
 
 #endif

@@ -12,9 +12,10 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "engine.h"
 #include "error.h"
 #include "memory/protection.h"
-#include "module.h"
+#include "sandbox.h"
 
 enum { LEAST_WIPES = 2, MOST_WIPES = 4096 };
 #define COPYING_BEFORE_LEARNING_AFRESH (1 * GIB)
@@ -38,7 +39,8 @@ static bool protect_piece(struct address_space *space, struct page_range piece,
     return is_right || !is_among(state, MUTABLE_PAGES) || protection_set(space, piece, state);
 }
 
-static bool map_all(struct address_space *space, const lfi_module *module) {
+static bool map_all(struct address_space *space) {
+    const lfi_module *module = space->module;
     for (uint32_t i = 0; i < module->layout.part_count; i++) {
         const struct image_part *part = &module->layout.parts[i];
         struct page_range range = {part->address, (uint64_t)part->address + part->size};
@@ -59,19 +61,30 @@ static bool map_all(struct address_space *space, const lfi_module *module) {
     return true;
 }
 
-lfi_error *address_space_init(struct address_space *space, uint8_t *base, const lfi_module *module,
+lfi_error *address_space_init(struct address_space *space, lfi_sandbox *sandbox, lfi_module *module,
                               const struct memory_image *origin) {
-    *space = (struct address_space){.base = base, .origin = origin, .wipes_wanted = LEAST_WIPES};
+    *space = (struct address_space){.origin = origin,
+                                    .budget = &sandbox->budget,
+                                    .ending = &sandbox->ending.kind,
+                                    .wipes_wanted = LEAST_WIPES};
+    lfi_error *error = engine_take_slot(module->engine, &space->base);
+    if (error)
+        return error;
+    space->module = module;
     if (!regions_copy(&space->regions, &origin->regions))
         return error_out_of_memory();
-    return map_all(space, module) ? NULL : error_from_mapping("map the program");
+    return map_all(space) ? NULL : error_from_mapping("map the program");
 }
 
 void address_space_destroy(struct address_space *space) {
+    grafts_clear(&space->grafts);
     regions_destroy(&space->regions);
+    regions_destroy(&space->file_copies);
     if (space->written)
         written_pages_clear(space->written);
     free(space->written);
+    if (space->module && !space->may_have_hole)
+        engine_return_slot(space->module->engine, space->base);
 }
 
 // Resetting ---------------------------------------------------------------------------------------
@@ -163,6 +176,7 @@ static bool reset(struct address_space *space) {
 }
 
 bool address_space_reset(struct address_space *space) {
+    space->file_copies.count = 0;
     space->is_lost = space->is_lost || !reset(space);
     return !space->is_lost;
 }

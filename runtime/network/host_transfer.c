@@ -8,7 +8,7 @@
 
 long host_socket_await(struct task *task, const struct open_file *file, enum direction direction) {
     bool is_nonblocking =
-        is_lent(file) ? fcntl(file->host, F_GETFL) & O_NONBLOCK : file->is_nonblocking;
+        file->is_nonblocking || (is_lent(file) && (fcntl(file->host, F_GETFL) & O_NONBLOCK));
     if (is_nonblocking || call_has_timed_out(task))
         return -EAGAIN;
     struct pollfd entry = {file->host, direction == READING ? POLLIN | POLLRDHUP : POLLOUT, 0};

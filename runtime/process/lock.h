@@ -5,28 +5,9 @@
 #ifndef LFI_LOCK_H
 #define LFI_LOCK_H
 
-#include <stdatomic.h>
 #include <stdbool.h>
-#include <stdint.h>
 
 struct task;
-
-struct lock {
-    atomic_bool is_held;
-    bool is_needed; // not until there is a second worker
-};
-
-void lock_wait(struct lock *lock);
-
-static inline void lock_take(struct lock *lock) {
-    if (lock->is_needed &&
-        __builtin_expect(atomic_exchange_explicit(&lock->is_held, true, memory_order_acquire), 0))
-        lock_wait(lock);
-}
-
-static inline void lock_drop(struct lock *lock) {
-    atomic_store_explicit(&lock->is_held, false, memory_order_release);
-}
 
 // These keep errno. Between them, guest_read and its kin are allowed, and nothing else of the task.
 void task_step_out(struct task *task);

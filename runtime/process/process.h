@@ -6,7 +6,14 @@
 #include "files/namespace.h"
 #include "process/task.h"
 
-enum { FIRST_PROCESS_ID = 1 };
+enum { FIRST_PROCESS_ID = 1, MAX_COMMAND_SIZE = 4096 };
+
+// What a process last executed.
+struct command {
+    char *path;      // as execve was given it, or NULL for the first program
+    char *arguments; // each with its terminator, cut short at MAX_COMMAND_SIZE
+    size_t size;
+};
 
 struct process {
     struct process *next; // all of a sandbox's follow its first, zombies too
@@ -20,11 +27,11 @@ struct process {
     struct link tasks; // empty in a zombie
 
     // Only a program uses the rest.
-    struct process *parent; // NULL for the first, and for an orphan
+    struct process *parent;    // NULL for the first, and for an orphan
     struct wait_queue changes; // of its children and its tasks
     struct task *vfork_parent; // which waits until this one executes a program or ends
     int exit_signal;
-    int status;   // as wait gives it
+    int status;    // as wait gives it
     bool has_news; // that status is yet to be collected
     bool is_exiting;
     bool is_stopped;
@@ -34,7 +41,7 @@ struct process {
     int64_t time_of_ended_tasks;
     int64_t time_of_children;
     struct link timers;
-    struct process_limits *limits; // NULL until it sets one
+    struct command command;
 };
 
 // NULL if there is none. A zombie counts.

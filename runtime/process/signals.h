@@ -16,6 +16,8 @@ enum { LAST_SIGNAL = 64, FIRST_QUEUED_SIGNAL = 32, DEFAULT_ACTION = 0, IGNORE_AC
 // In a set, signal n is bit n - 1.
 #define SIGNAL_BIT(number) (UINT64_C(1) << ((number) - 1))
 #define UNCATCHABLE (SIGNAL_BIT(SIGKILL) | SIGNAL_BIT(SIGSTOP))
+#define STOPPING                                                                                   \
+    (SIGNAL_BIT(SIGSTOP) | SIGNAL_BIT(SIGTSTP) | SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU))
 
 // As rt_sigaction takes it.
 struct signal_action {
@@ -31,6 +33,13 @@ struct signal_stack {
     int flags;
     int padding;
     uint64_t size;
+};
+
+// What a handler's frame holds besides the registers, and its return puts back.
+struct signal_context {
+    uint64_t blocked;
+    struct signal_stack stack;
+    uint64_t floor; // not in the frame, which must not go below it
 };
 
 struct pending_signals {
@@ -50,7 +59,7 @@ struct task_signals {
 struct process_signals {
     uint64_t ignored;
     uint64_t handled;
-    struct signal_action *actions; // LAST_SIGNAL of them, or NULL before the first handler
+    struct signal_action *actions; // LAST_SIGNAL of them, or NULL if only `ignored` matters
     struct pending_signals pending;
 };
 
@@ -80,9 +89,8 @@ struct signal_action signals_action(const struct process *process, int number);
 int signals_next_handled(struct task *task);
 // Takes one of `set` that is pending, if there is one.
 bool signals_take(struct task *task, uint64_t set, siginfo_t *info);
-bool signals_is_pending(const struct task *task, const struct process *process, int number);
-// For a fault: the guest handles it or dies of it, whatever it blocks or ignores.
-void signals_force(struct task *task, const siginfo_t *info);
+// The one that this timer sent, if it is still pending.
+siginfo_t *signals_find_from_timer(struct pending_signals *pending, int timer);
 // Hands the process's pending signals to another task, once this one will not take them.
 void signals_pass_on(struct task *task);
 void signals_discard(lfi_sandbox *sandbox, struct pending_signals *pending, uint64_t set);

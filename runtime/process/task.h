@@ -12,9 +12,9 @@ enum { MAX_HELD_FILES = 2 };
 
 // What a runtime call keeps while it waits, or has let go of the lock. It starts as zeros.
 struct call {
-    int64_t deadline;  // of task_wait, on CLOCK_MONOTONIC, or 0 for none
-    uint64_t progress; // the call's own, such as the bytes written so far
-    void *state;       // its own too
+    int64_t deadline;                // of task_wait, on CLOCK_MONOTONIC, or 0 for none
+    uint64_t progress;               // the call's own, such as the bytes written so far
+    void *state;                     // its own too
     void (*clean_up)(struct task *); // runs once, however the call ends
     bool is_retry;
     bool never_restarts; // after a handler, even with SA_RESTART
@@ -36,6 +36,13 @@ struct processor_clock {
     int64_t thread_time;
 };
 
+// One that the host's handler has caught, and `serve` is yet to see.
+struct fault {
+    int number; // of the signal, or 0
+    int code;
+    uintptr_t address;
+};
+
 struct task {
     struct cpu cpu;
     lfi_sandbox *sandbox;
@@ -47,23 +54,24 @@ struct task {
     bool is_in_call;
     bool needs_attention; // it may have to end, to stand still or to take a signal
     bool is_dying;
+    bool is_changing_memory; // in a call that has let go of the lock
     struct call call;
     struct link in_ready_list;
+    uint64_t ticket;   // its place there
+    uint64_t affinity; // the cores that it may use, or 0 for all
     struct waiter waiter;
     struct timer timer;
 
     struct link in_process;
     struct task_signals signals;
     struct processor_clock clock;
-    uint32_t futex;        // the address that it waits on
-    uint32_t futex_bits;   // 0 once it has been woken
+    struct fault fault;
+    struct task *next_by_id;
+    uint32_t futex; // the address that it waits on
+    uint32_t futex_bits;
     lfi_ptr clear_on_exit; // as set_tid_address gave it
     lfi_ptr robust_list;
     char name[16];
 };
-
-// The open file with that number, or NULL. It lasts until the call ends, even if another thread
-// closes it, and a retry gets the same one. A call may ask for MAX_HELD_FILES numbers.
-struct open_file *call_file(struct task *task, int number);
 
 #endif

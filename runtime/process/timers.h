@@ -17,7 +17,7 @@ struct timer {
 // Moves it if it is running already. list_remove stops it.
 void timer_start(struct system *system, struct timer *timer, int64_t deadline);
 
-// Runs those that are due. Returns the next deadline, or NEVER.
-int64_t timers_expire(struct system *system, int64_t now);
+// Runs those that are due. One that starts again must do so for later than `now`.
+void timers_expire(struct system *system, int64_t now);
 
 #endif

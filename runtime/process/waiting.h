@@ -45,7 +45,7 @@ static inline void wait_queue_add(struct wait_queue *queue, struct waiter *waite
 }
 
 static inline void wait_queue_wake(struct wait_queue *queue) {
-    FOR_EACH(struct waiter, waiter, &queue->waiters, link)
+    FOR_EACH (struct waiter, waiter, &queue->waiters, link)
         waiter->notify(waiter);
 }
 

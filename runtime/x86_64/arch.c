@@ -14,7 +14,6 @@
 #include "random.h"
 #include "sandbox.h"
 
-static_assert(offsetof(lfi_sandbox, cpu) == 0, "serve_call is given the cpu");
 static_assert(offsetof(struct cpu, registers) == 0, "offset");
 static_assert(offsetof(struct cpu, pc) == CPU_PC, "offset");
 static_assert(offsetof(struct cpu, host_stack) == CPU_HOST_STACK, "offset");
@@ -36,23 +35,21 @@ static_assert(offsetof(struct thread_block, cpu) == THREAD_BLOCK_CPU, "offset");
 static_assert(sizeof(struct thread_block) == THREAD_BLOCK_SIZE, "size");
 static_assert(offsetof(struct cpu, gs_secret_distance) == CPU_GS_SECRET_DISTANCE, "offset");
 static_assert(offsetof(struct cpu, masks) == CPU_MASKS, "offset");
+static_assert(offsetof(struct cpu, overflow_flag) == CPU_FLAGS, "offset");
+static_assert(offsetof(struct cpu, direction_flag) == CPU_DIRECTION, "offset");
+static_assert(offsetof(struct cpu, resumes_fully) == CPU_RESUMES_FULLY, "offset");
+static_assert(offsetof(struct cpu, has_x87) == CPU_HAS_X87, "offset");
+static_assert(offsetof(struct cpu, x87) == CPU_X87, "offset");
 static_assert(offsetof(struct cpu, vectors) == CPU_VECTORS, "offset");
 static_assert(sizeof(struct cpu) == CPU_SIZE, "size");
-static_assert(STATE_MXCSR == LFI_X86_64_STATE_MXCSR && STATE_AVX == LFI_X86_64_STATE_AVX &&
-                  STATE_AVX512 == LFI_X86_64_STATE_AVX512 &&
+static_assert(STATE_X87 == LFI_X86_64_STATE_X87 && STATE_MXCSR == LFI_X86_64_STATE_MXCSR &&
+                  STATE_AVX == LFI_X86_64_STATE_AVX && STATE_AVX512 == LFI_X86_64_STATE_AVX512 &&
                   STATE_X87_CONTROL == LFI_X86_64_STATE_X87_CONTROL &&
                   STATE_X87_RAW == LFI_X86_64_STATE_X87_RAW &&
                   STATE_DIRECTION == LFI_X86_64_STATE_DIRECTION,
               "state classes");
 
-// In transition.S.
-struct departure enter_guest(struct cpu *cpu);
-void library_entry(void);
-uint32_t guard_target(const struct cpu *cpu, uint32_t target);
-void call_entry(void);
-void leave_guest(void);
-extern const char copy_may_fault[], copy_failed[], transitions_start[], transitions_end[],
-    call_checks_gs[], return_checks_gs[];
+void library_entry(void); // in transition.S
 
 // No guest can know it. It is odd, and a distance to it is even.
 __attribute__((visibility("hidden"))) _Atomic uint64_t gs_secret;
@@ -88,8 +85,8 @@ static uint32_t processor_state(void) {
         __cpuid(1, eax, ebx, ecx, edx);
         if (ecx & bit_OSXSAVE)
             __asm__("xgetbv" : "=a"(enabled), "=d"(edx) : "c"(0));
-        state = KNOWN | STATE_X87_CONTROL | STATE_X87_RAW | STATE_MXCSR | STATE_DIRECTION |
-                (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
+        state = KNOWN | STATE_X87 | STATE_X87_CONTROL | STATE_X87_RAW | STATE_MXCSR |
+                STATE_DIRECTION | (getauxval(AT_HWCAP2) & HWCAP2_FSGSBASE ? 0 : STATE_NO_FSGSBASE) |
                 ((enabled & XSAVE_AVX) == XSAVE_AVX ? STATE_AVX : 0) |
                 ((enabled & XSAVE_AVX512) == XSAVE_AVX512 ? STATE_AVX512 : 0);
         if (state & STATE_AVX512) {
@@ -103,16 +100,15 @@ static uint32_t processor_state(void) {
     return state & ~KNOWN;
 }
 
-void arch_init(lfi_sandbox *sandbox) {
-    const lfi_module *module = sandbox->module;
-    struct cpu *cpu = &sandbox->cpu;
+void arch_init(struct cpu *cpu, const struct address_space *memory) {
+    const lfi_module *module = memory->module;
     cpu->host_state = processor_state();
     cpu->state = (module->touched_state | STATE_OLD_PROCESSOR) & cpu->host_state;
-    cpu->base = (uintptr_t)sandbox->base;
+    cpu->base = (uintptr_t)memory->base;
     cpu->gs_secret_distance = (uintptr_t)&gs_secret - cpu->base;
     cpu->text_address = module->layout.text_address;
     cpu->text_size = module->layout.text_size;
-    cpu->map = sandbox->base + module->layout.map_distance;
+    cpu->map = memory->base + module->layout.map_distance;
     cpu->entry = is_library(module) ? library_entry : call_entry;
     cpu->call_stub = cpu->base + guard_target(cpu, module->library.call_stub);
 }
@@ -123,6 +119,68 @@ void arch_clear(struct cpu *cpu, uint64_t thread_pointer) {
     cpu->pc = 0;
     cpu->selected_on = NULL;
     cpu->thread_pointer = thread_pointer;
+    cpu->direction_flag = cpu->is_parked = cpu->has_x87 = false;
+}
+
+enum { ALL_EMPTY = 0xffff };
+
+// It clears the x87 state too. A guest that cannot read the rest of it need not get that back.
+void save_x87(struct cpu *cpu) {
+    __asm__ volatile("fnsave %0" : "=m"(cpu->x87));
+    cpu->has_x87 = (cpu->state & STATE_X87_RAW) || (uint16_t)cpu->x87.tags != ALL_EMPTY ||
+                   (uint16_t)cpu->x87.control != DEFAULT_X87_CONTROL;
+}
+
+// One that can read empty registers must not find another task's values there.
+void reset_floating_point(struct cpu *cpu) {
+    cpu->mxcsr = DEFAULT_MXCSR;
+    cpu->x87 = (struct x87_state){.control = DEFAULT_X87_CONTROL, .tags = ALL_EMPTY};
+    cpu->has_x87 = cpu->state & STATE_X87_RAW;
+}
+
+enum { LAHF_FLAGS = 0xd5, FIXED_FLAGS = 0x202, OVERFLOW_BIT = 11 };
+
+uint64_t flags_of(const struct cpu *cpu) {
+    return FIXED_FLAGS | (cpu->low_flags & LAHF_FLAGS) | cpu->direction_flag << DIRECTION_BIT |
+           cpu->overflow_flag << OVERFLOW_BIT;
+}
+
+void set_flags(struct cpu *cpu, uint64_t flags) {
+    cpu->low_flags = flags & LAHF_FLAGS;
+    cpu->overflow_flag = flags >> OVERFLOW_BIT & 1;
+    cpu->direction_flag = (cpu->state & STATE_DIRECTION) && (flags >> DIRECTION_BIT & 1);
+}
+
+void arch_start(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
+    arch_clear(cpu, 0);
+    memset(cpu->masks, 0, sizeof cpu->masks);
+    memset(cpu->vectors, 0, sizeof cpu->vectors);
+    cpu->words = (struct guest_words){0};
+    cpu->uppers_in_use = false;
+    set_flags(cpu, 0);
+    reset_floating_point(cpu);
+    cpu->pc = cpu->base + entry;
+    cpu->registers[RSP] = cpu->base + stack_pointer;
+    cpu->is_parked = cpu->resumes_fully = true;
+}
+
+// Both have the same text, so the resume address and TARGET stay valid.
+void arch_clone(struct cpu *child, const struct cpu *parent) {
+    uint64_t base = child->base, gs_secret_distance = child->gs_secret_distance;
+    const uint8_t *map = child->map;
+    *child = *parent;
+    child->base = base;
+    child->map = map;
+    child->gs_secret_distance = gs_secret_distance;
+    child->call_stub = base + (uint32_t)parent->call_stub;
+    child->pc = base + (uint32_t)parent->pc;
+    child->registers[RSP] = base + (uint32_t)parent->registers[RSP];
+}
+
+void arch_set_thread_pointer(struct cpu *cpu, uint64_t value) {
+    cpu->thread_pointer = value;
+    if (!cpu->is_parked)
+        thread_block.thread_pointer = value;
 }
 
 // With another base the guest would reach the host's memory.
@@ -157,80 +215,6 @@ void arch_reselect(const struct cpu *cpu) {
     select_gs_base(cpu);
 }
 
-struct departure arch_run(struct cpu *cpu, uint32_t entry, uint32_t stack_pointer) {
-    cpu->pc = cpu->base + entry;
-    cpu->registers[RSP] = cpu->base + stack_pointer;
-    return enter_guest(cpu);
-}
-
-void arch_prepare_backtrace(lfi_sandbox *sandbox) {
-    (void)sandbox; // no register ever holds a host address
-}
-
-// Called by call_entry. Returns whether to resume the guest.
-bool serve_call(lfi_sandbox *sandbox) {
-    uint64_t *registers = sandbox->cpu.registers;
-    const call_argument arguments[] = {{registers[RDI]}, {registers[RSI]}, {registers[RDX]},
-                                       {registers[R10]}, {registers[R8]},  {registers[R9]}};
-    registers[RAX] = calls_serve(sandbox, registers[RAX], arguments);
-    return !sandbox_is_ending(sandbox);
-}
-
-uintptr_t arch_signal_pc(const ucontext_t *context) {
-    return context->uc_mcontext.gregs[REG_RIP];
-}
-
-void arch_signal_leave_guest(ucontext_t *context, struct cpu *cpu) {
-    static const uint8_t saved_as[ARCH_REGISTER_COUNT] = {
-        REG_RAX, REG_RDX, REG_RCX, REG_RBX, REG_RSI, REG_RDI, REG_RBP, REG_RSP,
-        REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
-    greg_t *saved = context->uc_mcontext.gregs;
-    for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
-        cpu->registers[i] = saved[saved_as[i]];
-    cpu->pc = saved[REG_RIP];
-    saved[REG_RIP] = (greg_t)leave_guest;
-    saved[REG_RSP] = (greg_t)cpu->host_stack;
-}
-
-void arch_signal_use_host_modes(void) {
-}
-
-bool arch_signal_recover(ucontext_t *context) {
-    enum { CHECK_SIZE = 4, X87_FAULT = 16, X87_EXCEPTION_BITS = 0x80ff };
-    uintptr_t pc = arch_signal_pc(context);
-    if (pc == (uintptr_t)call_checks_gs || pc == (uintptr_t)return_checks_gs) {
-        context->uc_mcontext.gregs[REG_RIP] += CHECK_SIZE;
-        return true;
-    }
-    // The guest left pending an exception that the host had unmasked, and emms delivered it.
-    if (context->uc_mcontext.gregs[REG_TRAPNO] != X87_FAULT || pc < (uintptr_t)transitions_start ||
-        pc >= (uintptr_t)transitions_end)
-        return false;
-    context->uc_mcontext.fpregs->swd &= ~X87_EXCEPTION_BITS;
-    return true;
-}
-
-bool arch_signal_fail_copy(ucontext_t *context) {
-    if (arch_signal_pc(context) != (uintptr_t)copy_may_fault)
-        return false;
-    context->uc_mcontext.gregs[REG_RIP] = (greg_t)copy_failed;
-    return true;
-}
-
-// Looks for `movb %gs:MAP(%eR),%Rb` at the program counter.
-bool arch_find_guarded_target(const lfi_sandbox *sandbox, uint32_t fault, uint32_t *target) {
-    enum { GS = 0x65, ADDRESS_SIZE = 0x67, REX = 0x40, MOVB = 0x8a, MOD_DISP32 = 2, RM_SIB = 4 };
-    uint8_t code[10]; // two prefixes, REX, opcode, ModRM, SIB, displacement
-    if (guest_read(sandbox, code, (lfi_ptr){(uint32_t)sandbox->cpu.pc}, sizeof code) != 0)
-        return false;
-    if (!memchr(code, GS, 2) || !memchr(code, ADDRESS_SIZE, 2))
-        return false;
-    const uint8_t *opcode = code + 2 + ((code[2] & 0xf0) == REX);
-    uint32_t displacement;
-    memcpy(&displacement, opcode + 2 + ((opcode[1] & 7) == RM_SIB), sizeof displacement);
-    if (opcode[0] != MOVB || opcode[1] >> 6 != MOD_DISP32 ||
-        displacement != sandbox->module->layout.map_distance)
-        return false;
-    *target = fault - displacement;
-    return true;
+void arch_prepare_backtrace(struct task *task) {
+    (void)task; // no register ever holds a host address
 }

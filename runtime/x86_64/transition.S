@@ -1,16 +1,17 @@
 // The ways into and out of a guest.
 //
-//   enter_guest    host  -> guest   starts a program or a library, and scrubs every register
+//   arch_run       host  -> guest   starts a worker or a library, and scrubs every register
 //   arch_call      host  -> guest   calls a library, and scrubs what its text can read
 //   lfi_sandbox_call_short          the same, and all around it, for the commonest calls
-//   call_entry     guest -> host    a Linux call: saves what C code may change, and restores it
+//   call_entry     guest -> host    a Linux call: saves what C code may change, and resumes a task
+//   interrupt_entry                 the same, after a signal handler has saved the general registers
 //   library_entry  guest -> host    also a host function, or the return from either entry
 //   leave_guest    guest -> host    ends either entry early
 //
 // Nothing here touches the guest's stack: it may be unmapped, and its red zone is live.
 //
 // A Linux call leaves the guest's x87 state in place, pending exceptions and all, because nothing
-// that serves one runs an x87 or MMX instruction. Nearly every guest has x87 code, in printf.
+// that serves one runs an x87 or MMX instruction, but for arch_park.
 #include "assembly.inc"
 #include "cpu.h"
 #include "library_abi.h"
@@ -35,6 +36,7 @@
 // In FRAME_STATE: the entry is not lfi_sandbox_call_short, and so returns a struct departure.
 #define NOT_SHORT 0x1000
 #define MXCSR_EXCEPTION_FLAGS 0x3f
+#define INITIAL_MXCSR 24
 
 #define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
 #define HIGH_VECTORS 16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
@@ -145,6 +147,13 @@
 
 .macro load_register number, register
     movq REGISTER(\number)(%r11), \register
+.endm
+
+// Clobbers %eax.
+.macro load_flags
+    movzwl CPU_FLAGS(%r11), %eax
+    addb $0x7f, %al
+    sahf
 .endm
 
 // Moves cost a fraction of what xsave and xrstor do.
@@ -468,8 +477,8 @@ function library_entry
     .endr
     jmp leave_guest
 
-// struct departure enter_guest(struct cpu *cpu)
-function enter_guest
+// arch.h has the prototype.
+function arch_run
     push_frame %rdi
     movq %rdi, %rbx
     movl CPU_HOST_STATE(%rbx), %eax
@@ -482,70 +491,157 @@ function enter_guest
     fxrstor64 initial_state(%rip) // x87 and MMX registers, %xmm0-15, MXCSR
     fninit                        // the x87 pointers, which AMD's fxrstor may leave alone
     testl $STATE_AVX, CPU_HOST_STATE(%rbx)
-    jz 1f
+    jz .Lresume_task
     vzeroupper
     testl $STATE_AVX512, CPU_HOST_STATE(%rbx)
-    jz 1f
+    jz .Lresume_task
     movl $XSAVE_AVX512, %eax
     xorl %edx, %edx
     xrstor64 initial_state(%rip)
-1:  movq %rbx, %r11
-    // iretq needs no register for the target, and sets the flags and the stack pointer too.
-    movl %ss, %eax
-    pushq %rax
-    pushq REGISTER(RSP)(%r11)
-    pushq $0
-    movl %cs, %eax
-    pushq %rax
-    pushq CPU_PC(%r11)
-    each_register load_register
-    xorl %ecx, %ecx
-    xorl %r11d, %r11d
-    iretq
+    jmp .Lresume_task
+
+// The host's stack is in place, and the direction flag is clear.
+function interrupt_entry
+    load_cpu %rbx
+    xorl %esi, %esi
+    jmp .Lsave_vectors
+
+// A kick came as the task was resuming. Its record is still whole.
+function turn_back
+    load_cpu %rbx
+    movq CPU_HOST_STACK(%rbx), %rsp
+    cld
+    ldmxcsr initial_state + INITIAL_MXCSR(%rip)
+    testl $STATE_AVX, CPU_HOST_STATE(%rbx)
+    jz 1f
+    vzeroupper
+1:  xorl %esi, %esi
+    jmp .Lserve
 
 // The guest jumps here with its resume offset in %ecx. %r11 is free.
+    .p2align 6
 function call_entry
-function debugged_call_entry
     load_cpu %r11
     movq %rsp, REGISTER(RSP)(%r11)
     movq CPU_HOST_STACK(%r11), %rsp
-    pushfq
-    cld
     each_register save_register
+    seto %al // with sahf, a third of the time that pushfq and popfq take
+    lahf
+    movw %ax, CPU_FLAGS(%r11)
+    movb $0, CPU_RESUMES_FULLY(%r11)
     movq %rcx, REGISTER(RCX)(%r11)
     set_resume_address %r11
     movq %r11, %rbx
+    movl $1, %esi
+    testl $STATE_DIRECTION, CPU_STATE(%rbx)
+    jnz .Lsave_direction
 
-    // %ebp holds the state classes across the call.
+// %rbx is the cpu, and %esi whether it made a call.
+.Lsave_vectors:
     movl CPU_STATE(%rbx), %ebp
     testl $STATE_AVX | STATE_AVX512, %ebp
     jnz .Lsave_wide
     vectors save, movaps, xmm
 .Lsaved:
     testl $STATE_MXCSR, %ebp
-    jz 1f
+    jz .Lserve
     stmxcsr CPU_MXCSR(%rbx)
-    ldmxcsr 8 + FRAME_MXCSR(%rsp)
+    ldmxcsr initial_state + INITIAL_MXCSR(%rip) // as a task that cannot set it expects
+.Lserve:
+    movq %rbx, %rdi
+    pushq %rbx // aligns the stack
+    call serve
+    popq %rbx
+    movq %rax, %rbx
+    testq %rax, %rax
+    jz .Lleave_stopped
 
-1:  movq %rbx, %rdi
-    call serve_call
-    testb %al, %al
-    jz leave_guest
-
+.Lresume_task:
+    cmpb $0, CPU_HAS_X87(%rbx)
+    jne .Lload_x87
+    .globl resumption_start, resumption_end
+    .hidden resumption_start, resumption_end
+// From here a kick turns the thread back, so none of this may change the record.
+resumption_start:
+    movq is_kicked@gottpoff(%rip), %rax
+    cmpb $0, %fs:(%rax)
+    jne turn_back
+    movl CPU_STATE(%rbx), %ebp
     testl $STATE_AVX | STATE_AVX512, %ebp
     jnz .Lload_wide
     vectors load, movaps, xmm
 .Lloaded:
-    testl $STATE_MXCSR, %ebp
-    jz 1f
-    ldmxcsr CPU_MXCSR(%rbx)
-1:  movq %rbx, %r11
+    movq %rbx, %r11
+    testl $STATE_MXCSR | STATE_DIRECTION, %ebp
+    jnz .Lload_modes
+1:  cmpb $0, CPU_RESUMES_FULLY(%r11)
+    jne .Lresume_fully
+    load_flags
     each_register load_register
     movq CPU_PC(%r11), %rcx
-    popfq
     movq REGISTER(RSP)(%r11), %rsp
     movl $0, %r11d
     jmp *%rcx
+
+.Lload_modes:
+    testl $STATE_MXCSR, %ebp
+    jz 2f
+    ldmxcsr CPU_MXCSR(%rbx)
+2:  cmpb $0, CPU_DIRECTION(%rbx)
+    je 1b
+    std
+    jmp 1b
+
+// iretq needs no register for the target. The guest may have chosen all of the record, so the
+// program counter and the stack pointer are guarded here.
+.Lresume_fully:
+    movl %ss, %eax
+    pushq %rax
+    movl REGISTER(RSP)(%r11), %eax
+    addq CPU_BASE(%r11), %rax
+    pushq %rax
+    movl CPU_PC(%r11), %ecx
+    guard_rcx %r11
+    addq CPU_BASE(%r11), %rcx
+    load_flags
+    pushfq
+    movl %cs, %eax
+    pushq %rax
+    pushq %rcx
+    each_register load_register
+    load_register RCX, %rcx
+    load_register R11, %r11
+    iretq
+
+.Lload_wide:
+    testl $STATE_AVX512, %ebp
+    jz 1f
+    avx512_registers load
+1:  cmpb $0, CPU_UPPERS_IN_USE(%rbx)
+    jne 2f
+    vzeroupper
+    vectors load, vmovaps, xmm
+    jmp .Lloaded
+2:  testl $STATE_AVX512, %ebp
+    jnz 3f
+    vectors load, vmovaps, ymm
+    jmp .Lloaded
+3:  vectors load, vmovaps, zmm
+    jmp .Lloaded
+resumption_end:
+
+.Lload_x87:
+    frstor CPU_X87(%rbx)
+    movb $0, CPU_HAS_X87(%rbx)
+    jmp resumption_start
+
+.Lsave_direction:
+    pushfq
+    popq %rax
+    cld
+    btl $DIRECTION_BIT, %eax
+    setc CPU_DIRECTION(%rbx)
+    jmp .Lsave_vectors
 
 // Loading whole %ymm or %zmm registers would slow the guest's SSE code until its next vzeroupper.
 // So saving notes whether anything above the %xmm registers is not zero.
@@ -571,43 +667,66 @@ function debugged_call_entry
     vzeroupper
     jmp .Lsaved
 
-.Lload_wide:
-    testl $STATE_AVX512, %ebp
-    jz 1f
-    avx512_registers load
-1:  cmpb $0, CPU_UPPERS_IN_USE(%rbx)
-    jne 2f
-    vzeroupper
-    vectors load, vmovaps, xmm
-    jmp .Lloaded
-2:  testl $STATE_AVX512, %ebp
-    jnz 3f
-    vectors load, vmovaps, ymm
-    jmp .Lloaded
-3:  vectors load, vmovaps, zmm
-    jmp .Lloaded
-
-// Reached from a runtime call or from a signal handler, with any values in the registers.
+// Reached from a host function or from a signal handler, with any values in the registers.
 function leave_guest
     load_cpu %rdx
     movq CPU_HOST_STACK(%rdx), %rsp
+.Lleave_stopped:
     clear %edi, %esi
     jmp .Lleave
 
 transitions_end:
 
 // bool arch_copy(void *destination, const void *source, size_t size)
+// Any instruction before copy_failed may fault.
 function arch_copy
     .cfi_startproc
-    movq %rdx, %rcx
-    .globl copy_may_fault, copy_failed
-    .hidden copy_may_fault, copy_failed
-copy_may_fault:
-    rep movsb
-    movl $1, %eax
+    cmpq $32, %rdx
+    jae 5f
+    jmp 2f
+1:  movl (%rsi), %eax
+    movl %eax, (%rdi)
+    addq $4, %rsi
+    addq $4, %rdi
+2:  subl $4, %edx
+    jae 1b
+    andl $3, %edx
+    jz 4f
+3:  movzbl -1(%rsi,%rdx), %eax
+    movb %al, -1(%rdi,%rdx)
+    decl %edx
+    jnz 3b
+4:  movl $1, %eax
     ret
+5:  movq %rdx, %rcx
+    rep movsb
+    jmp 4b
+    .globl copy_failed
+    .hidden copy_failed
 copy_failed:
     xorl %eax, %eax
+    ret
+    .cfi_endproc
+
+// arch.h has the prototype.
+function arch_system_call
+    .cfi_startproc
+    movq %rdi, %rcx
+    movq %rsi, %r11
+    .set offset, 0
+    .irp register, %rax, %rdi, %rsi, %rdx, %r10, %r8, %r9
+    movq offset(%r11), \register
+    .set offset, offset + 8
+    .endr
+    cmpb $0, (%rcx)
+    jne system_call_not_begun
+    syscall
+    .globl system_call_made, system_call_not_begun
+    .hidden system_call_made, system_call_not_begun
+system_call_made:
+    ret
+system_call_not_begun:
+    movq $NOT_BEGUN, %rax
     ret
     .cfi_endproc
 

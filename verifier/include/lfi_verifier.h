@@ -79,4 +79,9 @@ enum lfi_verdict lfi_verifier_check_text(const uint8_t *file, size_t file_size, 
                                          uint8_t *map, size_t pages_size, struct lfi_host host,
                                          uint32_t *state, char message[LFI_VERIFIER_MESSAGE_SIZE]);
 
+// For accepted ARM64 text, which runs at `address`: whether it is safe to resume `offset` bytes
+// into it, whatever the address registers in the set `unguarded` hold. Register n is bit n.
+bool lfi_verifier_tolerates(const uint8_t *text, size_t pages_size, uint32_t address, size_t offset,
+                            uint32_t unguarded);
+
 #endif

@@ -55,6 +55,26 @@ pub unsafe extern "C" fn lfi_verifier_check_text(
     report(result, state, file, message)
 }
 
+/// # Safety
+///
+/// `text` points to `pages_size` bytes that do not change during the call.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn lfi_verifier_tolerates(
+    text: *const u8,
+    pages_size: usize,
+    address: u32,
+    offset: usize,
+    unguarded: u32,
+) -> bool {
+    // SAFETY: the caller's promise.
+    crate::arm64::tolerates(
+        unsafe { borrow(text, pages_size) },
+        address,
+        offset,
+        unguarded,
+    )
+}
+
 /// An empty file may come as a null pointer, which no slice may hold.
 unsafe fn borrow<'a>(bytes: *const u8, size: usize) -> &'a [u8] {
     // SAFETY: the caller's promise.

@@ -75,6 +75,33 @@ pub(crate) fn check_text(layout: &Layout, pages: &mut [u8], policy: Policy) -> R
     Ok(pass.state.into())
 }
 
+/// Whether accepted text is still safe when entered at `pages[offset..]` with any values in the address
+/// registers `unguarded`. It is if the pass, started there with those waiting, sees each one guarded:
+/// from then on no more wait than in the pass that accepted the text.
+pub(crate) fn tolerates(pages: &[u8], address: u32, offset: usize, unguarded: Registers) -> bool {
+    let start = i64::from(address);
+    let mut pass = Pass::new(start..start + pages.len() as i64, Policy::default());
+    pass.waiting = unguarded;
+    let mut remaining = unguarded;
+    let aligned = offset.is_multiple_of(INSTRUCTION_SIZE as usize) && unguarded & !ADDRESS == 0;
+    let Some(code) = pages.get(offset..).filter(|_| aligned) else {
+        return false;
+    };
+    let (words, _) = code.as_chunks();
+    for (index, word) in words.iter().enumerate() {
+        let here = address + offset as u32 + index as u32 * INSTRUCTION_SIZE;
+        let next = || words.get(index + 1).copied().map(u32::from_le_bytes);
+        if pass.check(here, u32::from_le_bytes(*word), next).is_err() {
+            return false;
+        }
+        remaining &= pass.waiting;
+        if remaining == 0 {
+            return true;
+        }
+    }
+    false
+}
+
 /// All that the pass carries from one word to the next. It is public so that the sweep can try each
 /// word in each context.
 #[derive(Clone, Debug, PartialEq, Eq)]

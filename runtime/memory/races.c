@@ -1,0 +1,50 @@
+#include "memory/races.h"
+
+#include <string.h>
+#include <sys/mman.h>
+
+#include "memory/protection.h"
+#include "module.h"
+
+// It is never writable and executable at once.
+static void *copy_anonymously(void *text, size_t size) {
+    char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy != MAP_FAILED) {
+        memcpy(copy, text, size);
+        __builtin___clear_cache(copy, copy + size);
+        if (mprotect(copy, size, PROT_READ | PROT_EXEC) != 0) {
+            munmap(copy, size);
+            copy = MAP_FAILED;
+        }
+    }
+    munmap(text, size);
+    return copy;
+}
+
+// Both texts have the same valid targets, and so the same map.
+static bool swap_text(struct address_space *space, bool is_raced) {
+    const struct slot_layout *layout = &space->module->layout;
+    bool is_second = is_raced && layout->map_distance;
+    int file = is_second ? module_text_for_races(space->module) : space->module->image;
+    off_t offset = is_second ? 0 : (off_t)layout_image_offset(layout, layout->text_address);
+    void *text = mmap(NULL, layout->text_size, PROT_READ | PROT_EXEC, MAP_PRIVATE, file, offset);
+    if (text != MAP_FAILED && space->has_anonymous_text)
+        text = copy_anonymously(text, layout->text_size);
+    struct page_range range = {layout->text_address, layout->text_address + layout->text_size};
+    return text != MAP_FAILED && graft_mapping(space, text, range);
+}
+
+bool races_allow(struct address_space *space, bool is_raced) {
+    if (space->is_raced == is_raced)
+        return true;
+    if (!protection_simplify(space) ||
+        (space->module->layout.map_distance && !swap_text(space, is_raced)))
+        return false;
+    space->is_raced = is_raced;
+    return true;
+}
+
+bool races_make_text_anonymous(struct address_space *space) {
+    space->has_anonymous_text = true;
+    return swap_text(space, space->is_raced);
+}
