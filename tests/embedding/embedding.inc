@@ -3,8 +3,6 @@
 # shellcheck source=tests/runtime/runtime.inc
 source "$(dirname "${BASH_SOURCE[0]}")/../runtime/runtime.inc"
 embedding=$root/tests/embedding
-ulimit -c 0
-if emulated; then export EMULATED=1; fi
 
 # library NAME [FLAG]...: builds guests/NAME.c as ./NAME.lfi
 library() {
@@ -30,23 +28,12 @@ puppet() {
 
 # cases_host NAME [FLAG]...: builds hosts/NAME.c, a list of cases, as ./NAME
 cases_host() {
-    host "$1" ../embedding/hosts -g -O0 "$embedding/hosts/cases.c" "${@:2}"
+    host "$1" ../embedding/hosts -g -O0 "$embedding/hosts/cases.c" "$here/cases.c" "${@:2}"
 }
 
 # run_cases NAME: runs each case of that host in a process of its own.
 run_cases() {
-    local names name status failed=()
-    names=$(run_native "./$1")
-    for name in ${names:?}; do
-        status=0
-        timeout --signal=KILL "${CASE_LIMIT-300}" "${emulator[@]}" "./$1" "$name" >verdict || status=$?
-        # A guest that got out might exit with 0.
-        [[ $status == 77 || ($status == 0 && $(tail -n 1 verdict) == passed) ]] || {
-            echo "^ status $status from: ${USES:+USES=$USES }${AVOID_SHORT_CALLS:+AVOID_SHORT_CALLS=1 }./$1 $name"
-            failed+=("$name")
-        }
-    done
-    ((${#failed[@]} == 0)) || fail "$1: ${failed[*]}"
+    each_case "${emulator[@]}" "./$1"
 }
 
 # run_cases_quickly NAME: on the paths for a sandbox that one thread has used much. See cases.h.

@@ -4,6 +4,8 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../common.sh"
 here=$root/tests/runtime
 umask 002 # as guests/calls.c expects
+ulimit -c 0
+if emulated; then export EMULATED=1; fi
 
 # `make test-sanitizers` has hosts use a liblfi that was built with this one.
 if [[ ${SANITIZER-} ]]; then
@@ -27,4 +29,22 @@ host() {
 # expect_no_text FILE TEXT: FILE does not contain TEXT.
 expect_no_text() {
     ! grep -qF -- "$2" "$1" || fail "$1 has '$2': $(cat "$1")"
+}
+
+# each_case COMMAND...: COMMAND is a list of cases (see cases.h). Runs each in a process of its own,
+# or only those in $CASES.
+each_case() {
+    local names name status failed=()
+    names=$("$@")
+    for name in ${names:?}; do
+        [[ " ${CASES:-$name} " == *" $name "* ]] || continue
+        status=0
+        timeout --signal=KILL "${CASE_LIMIT-300}" "$@" "$name" >verdict || status=$?
+        # A guest that got out might exit with 0.
+        [[ $status == 77 || ($status == 0 && $(tail -n 1 verdict) == passed) ]] || {
+            echo "^ status $status from: ${USES:+USES=$USES }${AVOID_SHORT_CALLS:+AVOID_SHORT_CALLS=1 }$* $name"
+            failed+=("$name")
+        }
+    done
+    ((${#failed[@]} == 0)) || fail "${failed[*]}"
 }

@@ -1,41 +1,7 @@
 #include "cases.h"
 
-#include <sys/wait.h>
-#include <time.h>
-
-static struct {
-    const char *name;
-    void (*function)(void);
-} cases[64];
-static size_t case_count;
-
 lfi_engine *engine;
 lfi_module *module;
-
-void add_case(const char *name, void (*function)(void)) {
-    CHECK(case_count < COUNT(cases));
-    cases[case_count].name = name;
-    cases[case_count++].function = function;
-}
-
-void skip_case(const char *why) {
-    fprintf(stderr, "skipped: %s\n", why);
-    _exit(77);
-}
-
-int main(int count, char **arguments) {
-    for (size_t i = 0; i < case_count; i++) {
-        if (count == 1) {
-            puts(cases[i].name);
-        } else if (strcmp(arguments[1], cases[i].name) == 0) {
-            cases[i].function();
-            free_module_and_engine();
-            puts("passed");
-            return 0;
-        }
-    }
-    return count != 1;
-}
 
 void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const char *text,
                     int line) {
@@ -50,13 +16,6 @@ void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const 
     lfi_error_free(error);
 }
 
-void check_equal_at(int64_t actual, int64_t expected, const char *text, int line) {
-    if (actual != expected) {
-        fprintf(stderr, "line %d: %s is %#lx, not %#lx\n", line, text, actual, expected);
-        exit(1);
-    }
-}
-
 void use_module(const char *path) {
     if (!engine)
         OK(lfi_engine_new(&engine));
@@ -69,6 +28,10 @@ void free_module_and_engine(void) {
     lfi_engine_free(engine);
     module = NULL;
     engine = NULL;
+}
+
+void end_case(void) {
+    free_module_and_engine();
 }
 
 bool avoids_short_calls(void) {
@@ -191,50 +154,4 @@ lfi_error *posts(UNUSED lfi_sandbox *sandbox, UNUSED const lfi_value *arguments,
                  UNUSED lfi_value *result, void *data) {
     SUCCEEDS(sem_post(data));
     return NULL;
-}
-
-pthread_t start_thread(void *(*function)(void *), void *argument) {
-    pthread_t thread;
-    EQUAL(pthread_create(&thread, NULL, function, argument), 0);
-    return thread;
-}
-
-void *join_thread(pthread_t thread) {
-    void *result;
-    EQUAL(pthread_join(thread, &result), 0);
-    return result;
-}
-
-void wait_for(sem_t *semaphore) {
-    while (sem_wait(semaphore) != 0)
-        EQUAL(errno, EINTR);
-}
-
-int status_of(void (*function)(void)) {
-    pid_t child = fork();
-    if (child == 0) {
-        function();
-        _exit(0);
-    }
-    int status = 0;
-    CHECK(child > 0 && waitpid(child, &status, 0) == child);
-    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
-
-long nanoseconds_now(void) {
-    struct timespec now;
-    SUCCEEDS(clock_gettime(CLOCK_MONOTONIC, &now));
-    return now.tv_sec * 1000 * MILLISECOND + now.tv_nsec;
-}
-
-void sleep_for(long nanoseconds) {
-    long end = nanoseconds_now() + nanoseconds;
-    struct timespec until = {end / (1000 * MILLISECOND), end % (1000 * MILLISECOND)};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0)
-        continue;
-}
-
-long setting(const char *name, long otherwise) {
-    const char *text = getenv(name);
-    return text && *text ? strtol(text, NULL, 0) : otherwise;
 }

@@ -1,36 +1,16 @@
-// A host is a list of cases. `HOST` lists them, and `HOST NAME` runs one.
-#ifndef CASES_H
-#define CASES_H
+// What the hosts share. Each is a list of cases.
+#ifndef HOST_CASES_H
+#define HOST_CASES_H
 
+#include "../../runtime/cases.h"
 #include "../../runtime/hosts/host.h"
 
-#include <pthread.h>
-#include <semaphore.h>
-#include <signal.h>
-#include <stdatomic.h>
-
-void add_case(const char *name, void (*function)(void));
-#define CASE(name)                                                                                 \
-    static void name(void);                                                                        \
-    __attribute__((constructor)) static void add_##name(void) {                                    \
-        add_case(#name, name);                                                                     \
-    }                                                                                              \
-    static void name(void)
-
-_Noreturn void skip_case(const char *why);
-
-#define COUNT(array) (sizeof(array) / sizeof *(array))
-#define EACH(item, array)                                                                          \
-    for (__typeof__ (&*(array))(item) = (array); (item) < (array) + COUNT(array); (item)++)
-#define PAGE ((long)getpagesize())
-#define MILLISECOND 1000000L
 #define AT(address) ((lfi_ptr){(address)})
 
 // Guest addresses: of the text, of nothing, and of nothing until a case maps it.
 #define TEXT 0x200000L
 #define WILD 0xe0000000L
 #define AREA 0x80000000L
-enum { RW = PROT_READ | PROT_WRITE };
 
 // Errors. Each of these frees the error.
 void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const char *text,
@@ -39,10 +19,6 @@ void check_error_at(lfi_error *error, lfi_error_kind kind, lfi_trap trap, const 
 #define REFUSED_WITH(call, kind, text)                                                             \
     check_error_at(call, LFI_ERROR_##kind, LFI_TRAP_NONE, text, __LINE__)
 #define TRAPS(call, trap) check_error_at(call, LFI_ERROR_TRAP, LFI_TRAP_##trap, "", __LINE__)
-
-void check_equal_at(int64_t actual, int64_t expected, const char *text, int line);
-#define EQUAL(actual, expected)                                                                    \
-    check_equal_at((int64_t)(actual), (int64_t)(expected), #actual, __LINE__)
 
 // The engine and the module that the helpers use. They are freed when the case ends.
 extern lfi_engine *engine;
@@ -100,20 +76,5 @@ char *slot_base(lfi_sandbox *sandbox);
 long callback(lfi_sandbox *sandbox, lfi_host_function *function, void *data);
 // Host functions: one returns twice its argument, and one posts the semaphore `data`.
 lfi_host_function doubles, posts;
-
-pthread_t start_thread(void *(*function)(void *), void *argument);
-void *join_thread(pthread_t thread);
-void wait_for(sem_t *semaphore);
-// Runs `function` in a forked child, and gives its status as a shell would.
-int status_of(void (*function)(void));
-
-long nanoseconds_now(void);
-// Whatever signals arrive.
-void sleep_for(long nanoseconds);
-// The number in the environment variable `name`.
-long setting(const char *name, long otherwise);
-static inline long random_below(uint64_t *state, long limit) {
-    return (long)((next_random(state) >> 16) % limit);
-}
 
 #endif

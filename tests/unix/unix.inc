@@ -1,0 +1,34 @@
+# Sourced first by the tests of processes, threads, signals, pipes and sockets.
+# shellcheck shell=bash
+# shellcheck source=tests/runtime/runtime.inc
+source "$(dirname "${BASH_SOURCE[0]}")/../runtime/runtime.inc"
+unix=$root/tests/unix
+
+# cases_guest NAME [FLAG]...: builds guests/NAME.c, a list of cases, as ./NAME
+cases_guest() {
+    lfi-clang -O1 -Wall -Wextra -Werror "$unix/guests/$1.c" "$here/cases.c" -o "$1" "${@:2}"
+}
+
+# run_guest_cases NAME [LFI_RUN_OPTION]...: runs each case in a sandbox that is granted `.`.
+run_guest_cases() {
+    each_case lfi-run --dir . --env "SEED=${SEED-}" --env "EMULATED=${EMULATED-}" "${@:2}" "$PWD/$1"
+}
+
+# check_against_linux NAME [FLAG]...: runs each case without a sandbox, which tests the test. QEMU's
+# user mode is not Linux enough for that.
+check_against_linux() {
+    ! emulated || return 0
+    mkdir -p linux
+    (
+        cd linux || exit
+        cases_guest "$@" -flfi-sandbox=none -DBASELINE
+        each_case "$PWD/$1"
+    )
+}
+
+# check_guest NAME [LFI_RUN_OPTION]...: builds the guest, and runs its cases on Linux and in a sandbox.
+check_guest() {
+    check_against_linux "$1"
+    cases_guest "$1"
+    run_guest_cases "$@"
+}
