@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 
 #include "calls/calls.h"
+#include "files/host_io.h"
 #include "network/policy.h"
 
 long host_socket_await(struct task *task, const struct open_file *file, enum direction direction) {
@@ -40,18 +41,10 @@ static int choose_destination(struct open_file *file, struct socket_name *name) 
 // Leaves out the bytes that the call has moved already.
 static long try_once(struct task *task, int host, enum direction direction,
                      struct message *message) {
-    struct iovec vectors[IOV_MAX];
-    uint64_t done = task->call.progress;
-    for (int i = 0; i < message->count; i++) {
-        struct guest_iovec range = message->ranges[i];
-        char *bytes = direction == READING ? guest_range_to_fill(task, range.base, range.size)
-                                           : (char *)guest_range(task, range.base, range.size);
-        if (!bytes)
-            return -EFAULT;
-        uint64_t skipped = done < range.size ? done : range.size;
-        vectors[i] = (struct iovec){bytes + skipped, range.size - skipped};
-        done -= skipped;
-    }
+    struct iovec vectors[message->count + 1];
+    if (host_vectors(task, direction, message->ranges, message->count, task->call.progress,
+                     UINT64_MAX, vectors) < 0)
+        return -EFAULT;
     struct socket_name *name = &message->name;
     struct msghdr header = {.msg_iov = vectors, .msg_iovlen = message->count};
     header.msg_namelen = direction == READING ? MAX_NAME_SIZE : name->size;
