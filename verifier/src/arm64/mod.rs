@@ -78,7 +78,7 @@ pub(crate) fn check_text(layout: &Layout, pages: &mut [u8], policy: Policy) -> R
 /// Whether accepted text is still safe when entered at `pages[offset..]` with any values in the address
 /// registers `unguarded`. It is if the pass, started there with those waiting, sees each one guarded:
 /// from then on no more wait than in the pass that accepted the text.
-pub(crate) fn tolerates(pages: &[u8], address: u32, offset: usize, unguarded: Registers) -> bool {
+pub fn tolerates(pages: &[u8], address: u32, offset: usize, unguarded: Registers) -> bool {
     let start = i64::from(address);
     let mut pass = Pass::new(start..start + pages.len() as i64, Policy::default());
     pass.waiting = unguarded;

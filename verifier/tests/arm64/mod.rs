@@ -2,8 +2,9 @@
 
 use crate::assemble::ARM64;
 use crate::load::{load, text_of};
-use lfi_verifier::arm64::Pass;
+
 use lfi_verifier::arm64::state::{FP_CONTROL, VECTOR};
+use lfi_verifier::arm64::{Pass, tolerates};
 use lfi_verifier::{Error, Machine, Policy, Rule, read_layout, verify};
 
 #[test]
@@ -163,4 +164,44 @@ fn the_shortcut_agrees_with_the_full_check_across_words() {
         accepted > 1000 && stray_branches > 1000,
         "{accepted} {stray_branches}"
     );
+}
+
+#[test]
+fn a_register_may_be_unguarded_only_where_the_code_will_guard_it() {
+    const X13: u32 = 1 << 13;
+    const X18: u32 = 1 << 18;
+    const X30: u32 = 1 << 30;
+    let cases = [
+        (
+            "add x0, x13, #1; guard x13, w0; ldr x0, [x13]",
+            0,
+            X13,
+            true,
+        ),
+        (
+            "add x0, x13, #1; guard x13, w0; ldr x0, [x13]",
+            8,
+            X13,
+            false,
+        ),
+        ("guard x13, w0; guard x18, w0; ret", 0, X13 | X18, true),
+        ("guard x13, w0; guard x18, w0; ret", 0, X13 | X30, false),
+        ("ldr x13, [x13]; guard x13, w13", 0, X13, false),
+        ("mov x13, x0; guard x13, w13", 0, X13, true),
+        ("b 1f; 1: guard x13, w0", 0, X13, false),
+        ("bl .", 0, X30, true),
+        ("bl .", 0, X18, false),
+        ("ldr x30, [xTHREAD]; blr x30", 0, X30, true),
+        ("ldr x30, [xTHREAD]; blr x30", 4, X30, false),
+        ("nop", 0, X13, false),
+        ("guard x13, w0; guard x13, w0", 2, X13, false),
+        ("guard x13, w0", 1 << 20, X13, false),
+        ("guard sp, w0", 0, 1 << 31, false),
+    ];
+    let files = ARM64.assemble_all(&cases.map(|case| case.0.to_owned()));
+    for (file, (source, offset, unguarded, expected)) in files.iter().zip(cases) {
+        let text = load(file, 0).unwrap().text;
+        let verdict = tolerates(&text, 0x200000, offset, unguarded);
+        assert_eq!(verdict, expected, "{source}, from {offset}");
+    }
 }
