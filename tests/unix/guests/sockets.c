@@ -82,8 +82,10 @@ STREAM_CASE(stopping_a_writer_loses_nothing) {
     pid_t child = FORK({
         SUCCEEDS(close(far));
         // Linux itself gives a short count here.
-        for (long left = BULK, count; left > 0; left -= count)
-            SUCCEEDS(count = write(near, bulk, left));
+        for (long left = BULK, count; left > 0; left -= count) {
+            count = write(near, bulk, left);
+            CHECK(IS_SANDBOXED ? count == BULK : count > 0);
+        }
     });
     SUCCEEDS(close(near));
     events_on(far, POLLIN, -1);
