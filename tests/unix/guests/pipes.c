@@ -125,7 +125,7 @@ CASE(writers_do_not_interleave) {
     EQUAL(total, WRITERS * RECORDS * SIZE);
     for (long i = 0; i < total; i += SIZE)
         EQUAL(memcmp(buffer + i, buffer + i + 1, SIZE - 1), 0);
-    EACH (child, children)
+    EACH(child, children)
         EQUAL(reap(*child), 0);
 }
 

@@ -90,8 +90,8 @@ static int (*const ways[])(int, int, struct timespec *,
 
 FOR_BOTH_KINDS(either_file_ends_a_wait) {
     Pipe pipes[] = {p, new_pipe()};
-    EACH (way, ways)
-        EACH (chosen, pipes) {
+    EACH(way, ways)
+        EACH(chosen, pipes) {
             pid_t child = FORK(nap(), send_byte(chosen->writer));
             EQUAL((*way)(pipes[0].reader, pipes[1].reader, NULL, NULL), chosen->reader);
             await_byte(chosen->reader);
@@ -108,7 +108,7 @@ FOR_BOTH_KINDS(no_wake_up_is_lost) {
             await_byte(back.reader);
         }
     });
-    EACH (way, ways)
+    EACH(way, ways)
         for (int i = 0; i < ROUNDS; i++) {
             await_byte((*way)(p.reader, other.reader, NULL, NULL));
             send_byte(back.writer);
@@ -118,7 +118,7 @@ FOR_BOTH_KINDS(no_wake_up_is_lost) {
 
 FOR_BOTH_KINDS(a_timeout_passes_in_full) {
     int other = new_pipe().reader;
-    EACH (way, ways) {
+    EACH(way, ways) {
         long start = nanoseconds_now();
         EQUAL((*way)(p.reader, other, &(struct timespec){0, 2500000}, NULL), 0);
         CHECK(nanoseconds_now() - start >= 2500000);
@@ -131,7 +131,7 @@ FOR_BOTH_KINDS(a_handler_interrupts_despite_sa_restart) {
     int other = new_pipe().reader;
     handle(SIGALRM, do_nothing, SA_RESTART);
     tick_every(2000);
-    EACH (way, ways) {
+    EACH(way, ways) {
         struct timespec time = {1000, 0};
         FAILS((*way)(p.reader, other, &time, NULL), EINTR);
         CHECK(*way == by_epoll ? time.tv_sec == 1000 : time.tv_sec > 0 && time.tv_sec < 1000);
@@ -149,8 +149,10 @@ FOR_BOTH_KINDS(the_mask_lasts_for_the_wait) {
     sigset_t none, blocked;
     sigemptyset(&none);
     handle(SIGUSR1, count_signal, SA_RESTART);
-    sighold(SIGUSR1);
-    EACH (way, ways) {
+    sigemptyset(&blocked);
+    sigaddset(&blocked, SIGUSR1);
+    sigprocmask(SIG_BLOCK, &blocked, NULL);
+    EACH(way, ways) {
         handled = 0;
         raise(SIGUSR1);
         send_byte(p.writer);
@@ -223,7 +225,7 @@ ROLE(more_files_than_an_fd_set_holds) {
     static struct epoll_event events[FILES];
     uint64_t bits[WORDS] = {0};
     int set = epoll_create1(0);
-    EACH (entry, entries) {
+    EACH(entry, entries) {
         *entry = (struct pollfd){eventfd((entry - entries) % 2, 0), POLLIN, 0};
         control(set, EPOLL_CTL_ADD, entry->fd, EPOLLIN);
         bits[entry->fd / 64] |= UINT64_C(1) << entry->fd % 64;
@@ -231,7 +233,7 @@ ROLE(more_files_than_an_fd_set_holds) {
     EQUAL(poll(entries, FILES, -1), FILES / 2);
     EQUAL(select(64 * WORDS, (fd_set *)bits, NULL, NULL, NULL), FILES / 2);
     EQUAL(epoll_wait(set, events, FILES, -1), FILES / 2);
-    EACH (entry, entries) {
+    EACH(entry, entries) {
         EQUAL(entry->revents, (entry - entries) % 2 ? POLLIN : 0);
         EQUAL(bits[entry->fd / 64] >> entry->fd % 64 & 1, (entry - entries) % 2);
     }
@@ -278,19 +280,19 @@ FOR_BOTH_KINDS(an_entry_lasts_as_long_as_its_file) {
 FOR_BOTH_KINDS(all_waiters_see_a_file_that_is_added) {
     int set = epoll_create1(0);
     pid_t children[3];
-    EACH (child, children)
+    EACH(child, children)
         *child = FORK(EQUAL(event_in(set, p.reader, -1), EPOLLIN));
     send_byte(p.writer);
     nap();
     control(set, EPOLL_CTL_ADD, p.reader, EPOLLIN);
-    EACH (child, children)
+    EACH(child, children)
         EQUAL(reap(*child), 0);
 }
 
 CASE(no_ready_file_starves) {
     int writers[] = {new_pipe().writer, new_pipe().writer, new_fifo().writer};
     int set = epoll_create1(0), seen = 0;
-    EACH (writer, writers)
+    EACH(writer, writers)
         control(set, EPOLL_CTL_ADD, *writer, EPOLLOUT);
     for (int i = 0; i < 4; i++) {
         struct epoll_event event;
@@ -334,7 +336,7 @@ CASE(what_epoll_refuses) {
 
 FOR_BOTH_KINDS(a_killed_waiter_lets_go_of_its_files) {
     Pipe own = new_pipe();
-    EACH (way, ways) {
+    EACH(way, ways) {
         pid_t child = FORK((*way)(p.reader, own.reader, NULL, NULL));
         nap();
         SUCCEEDS(kill(child, SIGKILL));
@@ -350,7 +352,7 @@ FOR_BOTH_KINDS(a_killed_waiter_lets_go_of_its_files) {
 ROLE(leave_waiters_behind) {
     int timer = timerfd_create(CLOCK_MONOTONIC, 0), set = epoll_of(timer, EPOLLIN);
     control(set, EPOLL_CTL_ADD, dup(timer), EPOLLIN);
-    EACH (way, ways) {
+    EACH(way, ways) {
         FORK((*way)(timer, new_pipe().reader, NULL, NULL));
     }
     nap();
