@@ -45,6 +45,8 @@ static void end_deadline(struct claim *claim) {
 
 lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
     lfi_sandbox *sandbox = claim->sandbox, *outer = running ? running->sandbox : NULL;
+    if (is_worker)
+        return error_new(LFI_ERROR_USAGE, "a tracer cannot enter a sandbox");
     if (outer && (this_thread->nesting >= MAX_NESTING || thread_is_short_of_stack()))
         sandbox_end(sandbox, ENDED_BY_NESTING, SIGSEGV);
     if (claim->kind == CLAIM_NESTED)
@@ -168,8 +170,12 @@ lfi_error *lfi_sandbox_start(lfi_sandbox *sandbox, const char *const *arguments,
 
 // The C library's handler for this does not use the alternate stack, and a pthread_cancel that
 // began before the run may still send it.
-static void block_cancellation_signal(void) {
-    const sigset_t set = {{UINT64_C(1) << (__SIGRTMIN - 1)}};
+// Nor need any other that the host installs, if liblfi does not hear of it.
+static void block_unsafe_handlers(void) {
+    sigset_t set = {0};
+    if (!signal_chain_is_in_effect())
+        sigfillset(&set); // thread_prepare unblocks the runtime's own
+    set.__val[0] |= SIGNAL_BIT(__SIGRTMIN);
     real_sigmask(SIG_BLOCK, &set, NULL);
 }
 
@@ -185,7 +191,7 @@ lfi_error *lfi_sandbox_run(lfi_sandbox *sandbox, const char *const *arguments,
     uint64_t saved = arch_save_thread();
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     host_signals_block_write_signals(&mask);
-    block_cancellation_signal();
+    block_unsafe_handlers();
     thread_unprepare(); // in case liblfi does not hear of the host's changes
     lfi_error *error = start(&claim, arguments, environment);
     watchdog_settle(this_thread);

@@ -103,6 +103,8 @@ static lfi_error *verify(const lfi_module *module, int file, uint64_t offset, ui
     // On ARM64, instruction fetch need not see what was written as data.
     __builtin___clear_cache((char *)text, (char *)text + layout->text_size);
     munmap(text, size);
+    if (is_raced && ftruncate(file, layout->text_size) != 0) // the first map serves
+        return error_from_errno(LFI_ERROR_HOST, "shorten the program's sealed copy");
     return verdict == LFI_VERDICT_ACCEPTED ? sealed_file_seal(file)
                                            : error_new(LFI_ERROR_REJECTED, "%s", message);
 }

@@ -28,9 +28,10 @@ static inline bool is_library(const lfi_module *module) {
     return module->library.table;
 }
 
-// The host's memory that it takes.
+// The host's memory that it takes, with the second text that it may come to need.
 static inline uint64_t module_size(const lfi_module *module) {
-    return module->file_capacity + module->layout.image_size;
+    return module->file_capacity + module->layout.image_size +
+           (module->layout.map_distance ? module->layout.text_size : 0);
 }
 
 // Fails with LFI_ERROR_FULL if its size would exceed `room`.

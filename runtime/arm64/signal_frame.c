@@ -13,6 +13,7 @@
 #include "signal_chain.h"
 
 enum { FRAME_POINTER = 29, SPILL_MAGIC = 0x0049464c };
+enum { OVERLAY_BIT = 63, OVERLAY_MAGIC = 0x504f4530 }; // HWCAP2_POE and POE_MAGIC, of Linux 6.12
 
 struct context {
     uint64_t flags, link;
@@ -87,6 +88,10 @@ void build_kernel_frame(struct task *task, struct frame *frame) {
     if (getauxval(AT_HWCAP) & HWCAP_DIT)
         __asm__ volatile("mrs %0, s3_3_c4_c2_5" : "=r"(dit));
     frame->context.pstate |= ssbs | dit;
+    if (getauxval(AT_HWCAP2) >> OVERLAY_BIT & 1) { // the host's protection keys
+        frame->context.spill.head = (struct _aarch64_ctx){OVERLAY_MAGIC, 2 * sizeof(uint64_t)};
+        __asm__ volatile("mrs %0, s3_3_c10_c2_4" : "=r"(frame->context.spill.words[0]));
+    }
 }
 
 bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_action *action,

@@ -29,6 +29,7 @@ struct worker {
     pid_t thread_id;
     pthread_t thread;
     struct worker *next;
+    struct timer kick_timer;
     struct link in_idle_list;
     atomic_uint pokes; // a futex
 };

@@ -13,9 +13,18 @@
 
 #define WORKER_STACK_SIZE (512 * KIB)
 
+static void kick_again(struct timer *timer) {
+    worker_kick(CONTAINER(timer, struct worker, kick_timer));
+}
+
+// Sending fails while the host's user has too many signals queued.
 void worker_kick(struct worker *worker) {
-    if (worker && !worker->has_kick_coming && worker->thread_id)
-        worker->has_kick_coming = watchdog_kick(worker->thread_id);
+    if (!worker || worker->has_kick_coming || !worker->thread_id)
+        return;
+    worker->has_kick_coming = watchdog_kick(worker->thread_id);
+    worker->kick_timer.expire = kick_again;
+    if (!worker->has_kick_coming)
+        timer_start(worker->system, &worker->kick_timer, deadline_of(MILLISECOND, CLOCK_MONOTONIC, false));
 }
 
 void worker_poke(struct worker *worker) {
@@ -152,6 +161,7 @@ void workers_join(struct worker *first) {
     while (system->workers != first) {
         struct worker *worker = system->workers;
         system->workers = worker->next;
+        list_remove(&worker->kick_timer.link);
         free(worker);
     }
     PUBLISH(system->scout, NULL);
