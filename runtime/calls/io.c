@@ -5,44 +5,6 @@
 #include "files/devices.h"
 #include "files/host_io.h"
 
-static long read_buffer(struct task *task, struct stream_buffer *buffer, struct guest_iovec range) {
-    size_t left = buffer->size - buffer->position, size = range.size < left ? range.size : left;
-    if (size > 0 && guest_write(task, range.base, buffer->bytes + buffer->position, size) != 0)
-        return -EFAULT;
-    buffer->position += size;
-    return (long)size;
-}
-
-static long write_buffer(const struct task *task, struct stream_buffer *buffer,
-                         struct guest_iovec range) {
-    size_t left = buffer->max_size - buffer->size, size = range.size < left ? range.size : left;
-    if (!guest_range(task, range.base, range.size))
-        return -EFAULT;
-    if (size == 0)
-        return range.size ? -ENOSPC : 0;
-    if (!stream_buffer_make_room(buffer, size))
-        return -ENOMEM;
-    int error = guest_read(task, buffer->bytes + buffer->size, range.base, size);
-    buffer->size += error ? 0 : size;
-    buffer->bytes[buffer->size] = '\0';
-    return error ? error : (long)size;
-}
-
-// A buffer behaves as one end of a pipe.
-static long transfer_buffered(struct task *task, struct stream_buffer *buffer,
-                              enum direction direction, const struct guest_iovec *ranges,
-                              int count) {
-    long total = 0;
-    for (int i = 0; i < count; i++) {
-        long size = direction == READING ? read_buffer(task, buffer, ranges[i])
-                                         : write_buffer(task, buffer, ranges[i]);
-        if (size < 0)
-            return total ? total : size;
-        total += size;
-    }
-    return total;
-}
-
 static long transfer(struct task *task, struct open_file *file, enum direction direction,
                      const struct guest_iovec *ranges, int count, off_t offset) {
     if (offset != AT_FILE_POSITION && (file->type || file->kind == FILE_BUFFER) &&
@@ -53,7 +15,7 @@ static long transfer(struct task *task, struct open_file *file, enum direction d
     if (file->type && file->type->transfer)
         return file->type->transfer(task, file, direction, ranges, count);
     if (file->kind == FILE_BUFFER)
-        return transfer_buffered(task, file->buffer, direction, ranges, count);
+        return stream_buffer_transfer(task, file->buffer, direction, ranges, count);
     if (file->host < 0)
         return file->kind == FILE_VIRTUAL ? -EISDIR : -EINVAL;
     long error = file->kind == FILE_STREAM ? terminal_check_transfer(task, file, direction) : 0;

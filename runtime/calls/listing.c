@@ -6,13 +6,24 @@
 
 #include "calls/calls.h"
 #include "files/devices.h"
+#include "files/proc.h"
 
 enum { DOT_ENTRIES = 2 };
+
+static bool find_descriptor(const struct descriptor_table *table, size_t *number,
+                            char name[NAME_MAX + 1]) {
+    for (; *number < (size_t)table->capacity; ++*number)
+        if (table->entries[*number].file)
+            return snprintf(name, NAME_MAX + 1, "%zu", *number);
+    return false;
+}
 
 // Names the first entry from *position on, and moves there. Returns false past the last.
 static bool find_entry(const struct process *process, const char *directory, size_t *position,
                        struct dirent64 *entry) {
-    if (*position < DOT_ENTRIES || strcmp(directory, DESCRIPTOR_DIRECTORY) != 0) {
+    bool has_descriptors =
+        strcmp(directory, DESCRIPTOR_DIRECTORY) == 0 || proc_lists_descriptors(process, directory);
+    if (*position < DOT_ENTRIES || !(has_descriptors || is_in_proc(&process->files, directory))) {
         const char *name;
         size_t length = namespace_virtual_entry(&process->files, directory, *position, &name);
         if (length > 0)
@@ -20,15 +31,11 @@ static bool find_entry(const struct process *process, const char *directory, siz
         entry->d_type = strcmp(directory, "/dev") == 0 ? DT_UNKNOWN : DT_DIR;
         return length > 0;
     }
-    const struct descriptor_table *table = &process->descriptors;
-    for (; *position - DOT_ENTRIES < (size_t)table->capacity; ++*position) {
-        if (table->entries[*position - DOT_ENTRIES].file) {
-            snprintf(entry->d_name, sizeof entry->d_name, "%zu", *position - DOT_ENTRIES);
-            entry->d_type = DT_CHR;
-            return true;
-        }
-    }
-    return false;
+    size_t index = *position - DOT_ENTRIES;
+    bool is_found = has_descriptors ? find_descriptor(&process->descriptors, &index, entry->d_name)
+                                    : proc_find_entry(process, directory, &index, entry->d_name);
+    *position = index + DOT_ENTRIES;
+    return is_found;
 }
 
 static long list_virtual_directory(struct task *task, struct open_file *file, lfi_ptr buffer,

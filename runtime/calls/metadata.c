@@ -8,7 +8,7 @@
 #include "calls/calls.h"
 #include "files/devices.h"
 #include "files/file_status.h"
-#include "files/place.h"
+#include "files/walk.h"
 
 static int resolve(struct task *task, const call_argument *arg, int at_flags, struct place *place) {
     return place_resolve(task, arg[0].integer, arg[1].pointer, resolve_flags_for(at_flags), 0,
@@ -40,10 +40,10 @@ DEFINE_CALL(readlinkat) {
     int error = resolve(task, arg, AT_SYMLINK_NOFOLLOW, &place);
     if (error || !S_ISLNK(place.status.st_mode))
         return error ? error : -EINVAL;
-    char *buffer = guest_range_to_fill(task, arg[2].pointer, capacity);
-    if (!buffer)
-        return -EFAULT;
-    return host_call(task, SYS_readlinkat, place.parent, (long)place.name, (long)buffer, capacity);
+    char target[PATH_MAX];
+    int size = UNLOCKED(task, walk_read_link(task, &place, target));
+    size = size < capacity ? size : capacity;
+    return size < 0 || guest_write(task, arg[2].pointer, target, size) == 0 ? size : -EFAULT;
 }
 
 // Access ------------------------------------------------------------------------------------------
@@ -68,8 +68,10 @@ DEFINE_CALL(faccessat2) {
     if (place.file || is_device(&place.status))
         return mode & ~access_to_special(&place) ? -EACCES : 0;
     error = mode & W_OK ? place_check_writable(task, &place) : 0;
-    if (error || !place.grant)
+    if (error)
         return error;
+    if (!place.grant)
+        return (mode & X_OK) && !(place.status.st_mode & S_IXOTH) ? -EACCES : 0;
     return host_result(UNLOCKED(
         task, faccessat(place.parent, place.name, mode, AT_EACCESS | AT_SYMLINK_NOFOLLOW)));
 }

@@ -3,6 +3,7 @@
 #include "calls/calls.h"
 #include "files/devices.h"
 #include "files/opening.h"
+#include "files/proc.h"
 
 enum {
     PATH_ONLY_FLAGS = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC,
@@ -45,6 +46,12 @@ static int open_plain(struct task *task, struct place *place, int flags, mode_t 
     return -ENOMEM;
 }
 
+static int open_in_proc(struct task *task, struct place *place, int flags,
+                        struct open_file **result) {
+    int error = S_ISLNK(place->status.st_mode) ? -ELOOP : check_openable(task, place, flags);
+    return error ? error : proc_open(task, place->path, &place->status, result);
+}
+
 static int open_place(struct task *task, struct place *place, int flags, mode_t mode,
                       struct open_file **result) {
     if ((flags & O_DIRECTORY) && !S_ISDIR(place->status.st_mode))
@@ -54,10 +61,12 @@ static int open_place(struct task *task, struct place *place, int flags, mode_t 
     int error;
     if (place->exists && is_harmless_device(&place->status))
         error = device_open(task->sandbox, &place->status, result);
-    else if (!place->grant && is_device(&place->status))
+    else if (place->grant || S_ISDIR(place->status.st_mode))
+        error = open_plain(task, place, flags, mode, result);
+    else if (is_device(&place->status))
         error = terminal_open(task, flags & O_ACCMODE, result);
     else
-        error = open_plain(task, place, flags, mode, result);
+        error = open_in_proc(task, place, flags, result);
     if (!error) {
         (*result)->access_mode = flags & O_ACCMODE;
         (*result)->is_nonblocking = flags & O_NONBLOCK;

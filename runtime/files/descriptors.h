@@ -6,6 +6,7 @@
 
 #include "files/namespace.h"
 #include "files/stream_buffer.h"
+#include "files/transfer.h"
 #include "process/waiting.h"
 
 enum file_kind {
@@ -14,13 +15,6 @@ enum file_kind {
     FILE_GRANTED, // opened in a grant
     FILE_VIRTUAL, // a virtual directory, with no host descriptor
     FILE_OTHER,   // a pipe, a socket and so on: its `type` says
-};
-
-enum direction { READING, WRITING };
-
-struct guest_iovec {
-    lfi_ptr base;
-    uint64_t size;
 };
 
 struct open_file;

@@ -1,8 +1,5 @@
 #include "files/devices.h"
 
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/random.h>
 #include <sys/sysmacros.h>
 
@@ -61,18 +58,18 @@ int devices_locate(const char *path, struct stat *status, int *descriptor) {
         if (rest)
             return locate(&devices[i], rest, status, descriptor);
     }
-    const char *rest = path_under(path, DESCRIPTOR_DIRECTORY), *name;
+    const char *rest = path_under(path, DESCRIPTOR_DIRECTORY);
     if (!rest)
         return NOT_AMONG_DEVICES;
-    size_t size = path_next_component(&rest, &name);
-    if (size == 0) {
-        namespace_virtual_status(path, status);
-        return 0;
-    }
-    unsigned long number = strtoul(name, NULL, 10);
-    if (strspn(name, "0123456789") != size || (size > 1 && name[0] == '0') || number > INT_MAX)
-        return -ENOENT;
-    return locate(&(struct device){path, 0, number}, rest, status, descriptor);
+    namespace_virtual_status(path, status);
+    return rest[0] ? devices_locate_descriptor(path, rest, status, descriptor) : 0;
+}
+
+int devices_locate_descriptor(const char *path, const char *rest, struct stat *status,
+                              int *descriptor) {
+    int number = path_next_number(&rest);
+    return number < 0 ? -ENOENT
+                      : locate(&(struct device){path, 0, number}, rest, status, descriptor);
 }
 
 // Open devices ------------------------------------------------------------------------------------

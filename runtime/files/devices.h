@@ -14,6 +14,9 @@ const char *devices_path(size_t index);
 // Returns 0, NOT_AMONG_DEVICES or a negated errno. If the normal `path` stands for a descriptor,
 // open or not, `*descriptor` is its number, and otherwise -1.
 int devices_locate(const char *path, struct stat *status, int *descriptor);
+// The same for one that goes on with `rest` after a directory of descriptors.
+int devices_locate_descriptor(const char *path, const char *rest, struct stat *status,
+                              int *descriptor);
 
 // Whether it is null, zero, full, random or urandom, here or in a grant.
 bool is_harmless_device(const struct stat *status);

@@ -1,5 +1,6 @@
 #include "files/guest_path.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 const char *path_under(const char *path, const char *directory) {
@@ -13,6 +14,15 @@ size_t path_next_component(const char **rest, const char **component) {
     *component = *rest + strspn(*rest, "/");
     *rest = strchrnul(*component, '/');
     return *rest - *component;
+}
+
+int path_next_number(const char **rest) {
+    const char *name;
+    size_t size = path_next_component(rest, &name);
+    if (size == 0 || strspn(name, "0123456789") != size || (size > 1 && name[0] == '0'))
+        return -1;
+    unsigned long number = strtoul(name, NULL, 10);
+    return number > INT_MAX ? -1 : (int)number;
 }
 
 bool path_step(char path[PATH_MAX], size_t *length, const char *component, size_t size) {

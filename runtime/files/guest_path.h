@@ -13,6 +13,9 @@ const char *path_under(const char *path, const char *directory);
 // Finds the first component of *rest, and moves *rest past it. Returns its length, or 0 at the end.
 size_t path_next_component(const char **rest, const char **component);
 
+// The same for a component that is a plain decimal number. Returns that, or -1.
+int path_next_number(const char **rest);
+
 // Steps from the normal `path` through one component, ".." included. Fails if it grows too long.
 bool path_step(char path[PATH_MAX], size_t *length, const char *component, size_t size);
 

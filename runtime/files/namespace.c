@@ -12,6 +12,7 @@
 #include "error.h"
 #include "files/devices.h"
 #include "files/guest_path.h"
+#include "files/proc.h"
 
 struct open_how how_to_open_beneath(int flags, mode_t mode) {
     return (struct open_how){.flags = flags | O_CLOEXEC | (flags & O_PATH ? 0 : O_NOCTTY),
@@ -195,12 +196,14 @@ bool namespace_leads_to_grant(const struct namespace *files, const char *path) {
     return false;
 }
 
-// What virtual directories lead to: the grants, the first directory, the devices, and then NULL.
+// What virtual directories lead to: the grants, the first directory, /proc, the devices, and NULL.
 static const char *destination(const struct namespace *files, size_t index) {
     if (index < files->grant_count)
         return files->grants[index].path;
     index -= files->grant_count;
-    return index == 0 ? files->first_directory : devices_path(index - 1);
+    if (index < 2)
+        return index == 0 ? files->first_directory : PROC_DIRECTORY;
+    return devices_path(index - 2);
 }
 
 static size_t entry_towards(const struct namespace *files, const char *directory, size_t index,

@@ -18,6 +18,7 @@ static int take_turn(struct task *task, struct place *place) {
         return 0;
     }
     task->call.deadline = nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE;
+    task->call.is_retry = false; // nothing has begun, so a handler must not make the call fail
     return task_wait(task, NULL) == CALL_WAITS ? CALL_WAITS : CALL_NOT_BEGUN;
 }
 
@@ -55,7 +56,7 @@ static int walk_from(struct task *task, int directory, const char *given, int fl
     memcpy(place->path, start, strlen(start) + 1);
 
     unsigned moves = files->moves;
-    int result = UNLOCKED(task, walk_path(sandbox, files, given, flags, place));
+    int result = UNLOCKED(task, walk_path(task, given, flags, place));
     if (!is_absolute && files->moves != moves)
         return CALL_NOT_BEGUN; // `start` may have gone stale
     if (result != OUTSIDE_GRANTS)

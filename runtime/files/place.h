@@ -27,7 +27,7 @@ static inline int resolve_flags_for(int at_flags) {
 enum access { ACCESS_UNKNOWN, ACCESS_READ_ONLY, ACCESS_WRITABLE };
 
 struct place {
-    const struct grant *grant; // NULL for a virtual directory, or for files/devices.h
+    const struct grant *grant; // NULL for a virtual directory, a device or a name in /proc
     int parent;                // with `name` ".", the grant's own directory
     const char *name;
     enum access parent_access; // kept, since finding it takes a climb to the grant

@@ -25,7 +25,8 @@ int open_program(struct task *task, int directory, const char *path, int at_flag
     int error = place_resolve_text(task, directory, path, resolve_flags_for(at_flags), 0, &place);
     if (error)
         return error;
-    if (!S_ISREG(place.status.st_mode) || (place.file && place.file->kind != FILE_GRANTED))
+    bool is_granted = place.file ? place.file->kind == FILE_GRANTED : place.grant != NULL;
+    if (!S_ISREG(place.status.st_mode) || !is_granted)
         return S_ISLNK(place.status.st_mode) ? -ELOOP : -EACCES;
     int host = place.file ? reopen_granted(task, place.file, O_RDONLY)
                           : open_granted(task, &place, O_RDONLY | O_NONBLOCK, 0);

@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "files/transfer.h"
+
 struct stream_buffer {
     char *bytes; // NULL until there are some
     size_t size;
@@ -18,5 +20,9 @@ struct stream_buffer {
 // For `more` bytes and a terminator.
 bool stream_buffer_make_room(struct stream_buffer *buffer, size_t more);
 void stream_buffer_clear(struct stream_buffer *buffer);
+
+// It behaves as one end of a pipe. Returns a call's result.
+long stream_buffer_transfer(struct task *task, struct stream_buffer *buffer,
+                            enum direction direction, const struct guest_iovec *ranges, int count);
 
 #endif

@@ -8,6 +8,7 @@
 
 #include "files/devices.h"
 #include "files/guest_path.h"
+#include "files/proc.h"
 #include "sandbox.h"
 
 enum { MAX_LINKS = 40 };
@@ -44,9 +45,15 @@ static int locate_in_grant(const struct grant *grant, struct place *place) {
 }
 
 // Fills in `place` from its path. -ELOOP means that a link comes before the last component.
-static int locate(const struct namespace *files, struct place *place) {
+static int locate(struct task *task, struct place *place) {
+    const struct namespace *files = &task->process->files;
     place_leave_grant(place);
     int result = devices_locate(place->path, &place->status, &place->descriptor);
+    if (is_in_proc(files, place->path)) {
+        task_step_in(task);
+        result = proc_locate(task->process, place->path, &place->status, &place->descriptor);
+        task_step_out(task);
+    }
     place->exists = !result;
     if (result != NOT_AMONG_DEVICES)
         return result;
@@ -85,6 +92,7 @@ static size_t length_to_first_link(const struct grant *grant, const char *path) 
 
 // The path in hand is place->path, and then `pending`.
 struct walk {
+    struct task *task;
     struct place *place;
     size_t length; // of place->path
     const char *pending;
@@ -127,12 +135,26 @@ static int advance(struct walk *walk) {
 }
 
 // Gives back the components after the first link, and locates that.
-static int retreat_to_link(const struct namespace *files, struct walk *walk) {
+static int retreat_to_link(struct walk *walk) {
+    const struct namespace *files = &walk->task->process->files;
     char *path = walk->place->path;
-    walk->length = length_to_first_link(namespace_find_grant(files, path), path);
+    walk->length = is_in_proc(files, path)
+                       ? strlen(PROC_SELF)
+                       : length_to_first_link(namespace_find_grant(files, path), path);
     int error = prepend(walk, path + walk->length);
     path[walk->length] = '\0';
-    return error ? error : locate(files, walk->place);
+    return error ? error : locate(walk->task, walk->place);
+}
+
+int walk_read_link(struct task *task, const struct place *place, char target[PATH_MAX]) {
+    if (place->grant) {
+        ssize_t size = readlinkat(place->parent, place->name, target, PATH_MAX - 1);
+        return size < 0 ? -errno : (int)size;
+    }
+    task_step_in(task);
+    int size = proc_read_link(task->process, place->path, target);
+    task_step_out(task);
+    return size;
 }
 
 static int follow_link(struct walk *walk) {
@@ -140,11 +162,11 @@ static int follow_link(struct walk *walk) {
     if (++place->links > MAX_LINKS)
         return -ELOOP;
     char target[PATH_MAX];
-    ssize_t size = readlinkat(place->parent, place->name, target, sizeof target - 1);
-    if (size < 0 && errno == EINVAL)
+    int size = walk_read_link(walk->task, place, target);
+    if (size == -EINVAL)
         return 0; // something has replaced it, so look again
     if (size <= 0)
-        return size < 0 ? -errno : -ENOENT;
+        return size < 0 ? size : -ENOENT;
     target[size] = '\0';
     if (target[0] == '/')
         walk->length = 0;
@@ -153,7 +175,7 @@ static int follow_link(struct walk *walk) {
 }
 
 static bool must_follow(const struct walk *walk, int flags) {
-    if (!walk->place->grant || !walk->place->exists || !S_ISLNK(walk->place->status.st_mode))
+    if (!walk->place->exists || !S_ISLNK(walk->place->status.st_mode))
         return false;
     return has_component(walk->pending) || (flags & RESOLVE_FOLLOW) ||
            (walk->pending[0] == '/' && !(flags & RESOLVE_NAME));
@@ -169,22 +191,22 @@ static int pass_dots(struct walk *walk) {
     return path_step(walk->place->path, &walk->length, component, size) ? 0 : -ENAMETOOLONG;
 }
 
-static int locate_next(const struct namespace *files, struct walk *walk) {
+static int locate_next(struct walk *walk) {
     int result = advance(walk);
     if (!result)
-        result = locate(files, walk->place);
-    return result == -ELOOP ? retreat_to_link(files, walk) : result;
+        result = locate(walk->task, walk->place);
+    return result == -ELOOP ? retreat_to_link(walk) : result;
 }
 
-int walk_path(const lfi_sandbox *sandbox, const struct namespace *files, const char *path,
-              int flags, struct place *place) {
+int walk_path(struct task *task, const char *path, int flags, struct place *place) {
     struct walk walk;
+    walk.task = task;
     walk.place = place;
     walk.length = strlen(place->path);
     walk.pending = path;
     place->links = 0;
-    while (!sandbox_is_ending(sandbox)) {
-        int result = locate_next(files, &walk);
+    while (!sandbox_is_ending(task->sandbox)) {
+        int result = locate_next(&walk);
         if (result)
             return result;
         if (must_follow(&walk, flags)) {

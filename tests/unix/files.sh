@@ -1,15 +1,19 @@
 #!/usr/bin/env bash
-# Files that processes and threads share: locks, FIFOs, renames, and what is always in /dev.
+# Files that processes and threads share: locks, FIFOs, renames, /dev and /proc.
 # shellcheck source=tests/unix/unix.inc
 source "$(dirname "$0")/unix.inc"
 check_guest files
 
-# /dev needs no grant, and no grant hides it.
+# /dev and /proc need no grant, and none of these hides them.
 mkdir empty
 for grants in '' '--dir empty:/' '--dir /:ro' '--dir /dev:ro'; do
-    # shellcheck disable=SC2086
-    for name in devices descriptor_paths listing_of_dev; do lfi-run $grants files $name; done
+    for name in devices descriptor_paths listing_of_dev processes_in_proc nothing_else_in_proc; do
+        # shellcheck disable=SC2086
+        lfi-run $grants files $name
+    done
 done
+touch empty/1
+lfi-run --dir empty:/proc files granted_proc
 expect_status 1 lfi-run files failing_probes
 expect_no_text stderr lfi-run
 

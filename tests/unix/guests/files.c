@@ -88,7 +88,7 @@ CASE(locks_exclude_each_other) {
     enum { CHILDREN = 3, ROUNDS = 100 };
     int file = new_file("counter"), count = 0;
     pid_t children[CHILDREN];
-    EACH (child, children) {
+    EACH(child, children) {
         *child = FORK(for (int i = 0; i < ROUNDS; i++) {
             SUCCEEDS(lock_byte(file, F_SETLKW, F_WRLCK, 0));
             SUCCEEDS(pread(file, &count, sizeof count, 0));
@@ -97,7 +97,7 @@ CASE(locks_exclude_each_other) {
             SUCCEEDS(lock_byte(file, F_SETLK, F_UNLCK, 0));
         });
     }
-    EACH (child, children)
+    EACH(child, children)
         EQUAL(reap(*child), 0);
     SUCCEEDS(pread(file, &count, sizeof count, 0));
     EQUAL(count, CHILDREN * ROUNDS);
@@ -166,13 +166,13 @@ SANDBOX_CASE(write_carries_on_after_a_stop) {
 CASE(many_wait_for_a_fifo) {
     new_fifo();
     pid_t readers[40];
-    EACH (reader, readers)
+    EACH(reader, readers)
         *reader = FORK(await_byte(open("named", O_RDONLY)));
     nap();
     int writer = open("named", O_RDWR);
-    EACH (reader, readers)
+    EACH(reader, readers)
         send_byte(writer);
-    EACH (reader, readers)
+    EACH(reader, readers)
         EQUAL(reap(*reader), 0);
 }
 
@@ -252,7 +252,7 @@ CASE(descriptor_paths) {
     CHECK(S_ISFIFO(status.st_mode) && status.st_ino == status_of_file(40).st_ino);
     SUCCEEDS(access("/dev/fd/40", W_OK));
     const char *missing[] = {"/dev/fd/41", "/dev/fd/040", "/dev/fd/-1", "/dev/fd/4294967336"};
-    EACH (path, missing)
+    EACH(path, missing)
         FAILS(open(*path, O_WRONLY), ENOENT);
 }
 
@@ -268,11 +268,87 @@ static bool lists(const char *path, const char *name) {
 
 CASE(listing_of_dev) {
     const char *names[] = {"null", "zero", "full", "random", "urandom", "tty", "stdout", "fd"};
-    EACH (name, names)
+    EACH(name, names)
         CHECK(lists("/dev", *name));
     SUCCEEDS(dup2(1, 50));
     CHECK(lists("/dev/fd", "50") && !lists("/dev/fd", "49"));
 }
+
+// /proc -------------------------------------------------------------------------------------------
+
+static char *text_of(pid_t process, const char *name) {
+    static char text[8192];
+    char path[64];
+    snprintf(path, sizeof path, "/proc/%d/%s", process, name);
+    memset(text, 0, sizeof text);
+    int file = open(path, O_RDONLY);
+    EQUAL(read(file, text, 1), 1);
+    SUCCEEDS(read(file, text + 1, sizeof text - 2));
+    SUCCEEDS(close(file));
+    return text;
+}
+
+static char state_of(pid_t child) {
+    int id, parent, group, fields = 1;
+    char state, *text = text_of(child, "stat");
+    EQUAL(sscanf(text, "%d (%*[^)]) %c %d %d", &id, &state, &parent, &group), 4);
+    CHECK(id == child && parent == getpid() && group == getpgrp());
+    for (; *text; text++)
+        fields += *text == ' ';
+    EQUAL(fields, 52);
+    return state;
+}
+
+CASE(processes_in_proc) {
+    pid_t child = FORK(pause());
+    char name[16], target[16] = "";
+    snprintf(name, sizeof name, "%d", child);
+    CHECK(lists("/proc", name) && lists("/proc", "self") && lists("/proc/self", "stat"));
+    while (state_of(child) != 'S')
+        nap();
+    SUCCEEDS(kill(child, SIGSTOP));
+    EQUAL(waitpid(child, NULL, WUNTRACED), child);
+    EQUAL(state_of(child), 'T');
+    CHECK(strcmp(text_of(child, "comm"), "files\n") == 0);
+    CHECK(strcmp(text_of(child, "cmdline") + strlen(command_line[0]) + 1, command_line[1]) == 0);
+    SUCCEEDS(kill(child, SIGKILL));
+    SUCCEEDS(waitid(P_PID, child, &(siginfo_t){0}, WEXITED | WNOWAIT));
+    CHECK(strstr(text_of(child, "status"), "\nState:\tZ"));
+    reap(child);
+    CHECK(!lists("/proc", name));
+
+    handle(SIGUSR1, do_nothing, 0);
+    CHECK(strstr(text_of(getpid(), "status"), "\nSigCgt:\t0000000000000200\n"));
+    SUCCEEDS(readlink("/proc/self", target, sizeof target));
+    EQUAL(atoi(target), getpid());
+    FAILS(open("/proc/self", O_RDONLY | O_NOFOLLOW), ELOOP);
+    FAILS(open("/proc/self/stat/x", O_RDONLY), ENOTDIR);
+    FAILS(execl("/proc/self/stat", "stat", NULL), EACCES);
+
+    Pipe ends = new_pipe();
+    SUCCEEDS(dup2(ends.writer, 40));
+    CHECK(lists("/proc/self/fd", "40") && !lists("/proc/self/fd", "41"));
+    send_byte(open("/proc/self/../self/fd/40", O_WRONLY));
+    await_byte(ends.reader);
+}
+
+SANDBOX_CASE(nothing_else_in_proc) {
+    const char *paths[] = {
+        "/proc/self/mem",        "/proc/self/maps", "/proc/1/root/etc", "/proc/self/environ",
+        "/proc/thread-self/mem", "/proc/2/stat",    "/proc/0",          "/proc/self/task/1/mem",
+        "/proc/sys/kernel"};
+    EACH(path, paths)
+        CHECK(open(*path, O_RDONLY) == -1 && (errno == ENOENT || errno == EACCES));
+    FAILS(open("/proc/self/comm", O_WRONLY), EROFS);
+    FAILS(truncate("/proc/self/comm", 0), EROFS);
+    IN_CHILD(FAILS(open("/proc/1/fd/0", O_RDONLY), ENOENT));
+}
+
+ROLE(granted_proc) {
+    CHECK(S_ISREG(status_of_file(open("/proc/1", O_RDONLY)).st_mode) && !lists("/proc", "self"));
+}
+
+// Streams -----------------------------------------------------------------------------------------
 
 ROLE(failing_probes) {
     FAILS(open("/dev/fd/9", O_WRONLY | O_CREAT, 0666), ENOENT);

@@ -41,7 +41,7 @@ ROLE(modes_are_not_given) {
 SANDBOX_CASE(nothing_outlasts_the_run) {
     const int requests[] = {TIOCSTI,  TIOCLINUX, TIOCSETD, TIOCSWINSZ, TIOCEXCL,
                             TIOCCONS, TCXONC,    TIOCSBRK, TCSBRKP,    TIOCVHANGUP};
-    EACH (request, requests)
+    EACH(request, requests)
         FAILS(ioctl(0, *request, &(long){0}), ENOTTY);
     FAILS(tcsendbreak(0, 0), ENOTTY);
     struct termios before = modes(), wanted = before;
