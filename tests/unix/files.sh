@@ -3,6 +3,7 @@
 # shellcheck source=tests/unix/unix.inc
 source "$(dirname "$0")/unix.inc"
 check_guest files
+(ulimit -Sn 2048 && lfi-run --dir . files races_leak_nothing)
 
 # /dev and /proc need no grant, and none of these hides them.
 mkdir empty

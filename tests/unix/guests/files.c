@@ -204,6 +204,49 @@ CASE(renames_move_every_process) {
     CHECK(strcmp(strrchr(getcwd((char[4096]){0}, 4096), '/'), "/moved") == 0);
 }
 
+// Each use of a descriptor races another thread's closing it.
+static void *churn(void *seed) {
+    uint64_t state = (uintptr_t)seed;
+    const char *paths[] = {"a/file", "b/file", "a", "/dev/null", "/dev/fd/10", "/proc/self/stat"};
+    for (long round = setting("ROUNDS", 500); round > 0; round--) {
+        int number = 10 + (int)random_below(&state, 3);
+        int file = open(PICK(&state, paths), round % 2 ? O_RDWR : O_RDONLY);
+        dup2(file, number);
+        close(file);
+        lock_byte(number, round % 3 ? F_SETLK : F_OFD_SETLK, round % 5 ? F_RDLCK : F_WRLCK, 0);
+        read(number, &(char){0}, 1);
+        faccessat(number, "file", F_OK, 0);
+        rename(round % 2 ? "a" : "b", round % 2 ? "b" : "a");
+        close(10 + (int)random_below(&state, 3));
+    }
+    return NULL;
+}
+
+// How many of the host's descriptors the sandbox has left.
+static int count_openable(void) {
+    int count = 0;
+    while (open(".", O_RDONLY) >= 0)
+        count++;
+    EQUAL(errno, ENFILE);
+    SUCCEEDS(syscall(SYS_close_range, 3, ~0U, 0));
+    return count;
+}
+
+ROLE(races_leak_nothing) {
+    SUCCEEDS(mkdir("a", 0777));
+    SUCCEEDS(close(new_file("a/file")));
+    pid_t holder = FORK(for (int i = 0; i < 20; i++) SUCCEEDS(open(".", O_RDONLY)); raise(SIGSTOP));
+    EQUAL(waitpid(holder, NULL, WUNTRACED), holder);
+    int before = count_openable();
+    pthread_t threads[4];
+    EACH(thread, threads)
+        *thread = start_thread(churn, (void *)(uintptr_t)(thread - threads + 1));
+    EACH(thread, threads)
+        join_thread(*thread);
+    SUCCEEDS(syscall(SYS_close_range, 3, ~0U, 0));
+    EQUAL(count_openable(), before);
+}
+
 ROLE(device_stays) {
     FAILS(open("device", O_RDONLY), EACCES);
     FAILS(rename("device", "other"), EPERM);
@@ -289,10 +332,11 @@ static char *text_of(pid_t process, const char *name) {
 }
 
 static char state_of(pid_t child) {
-    int id, parent, group, fields = 1;
-    char state, *text = text_of(child, "stat");
-    EQUAL(sscanf(text, "%d (%*[^)]) %c %d %d", &id, &state, &parent, &group), 4);
-    CHECK(id == child && parent == getpid() && group == getpgrp());
+    char *text = text_of(child, "stat"), state = strrchr(text, ')')[2], expected[64];
+    int length = snprintf(expected, sizeof expected, "%d (files) %c %d %d ", child, state, getpid(),
+                          getpgrp());
+    CHECK(strncmp(text, expected, length) == 0);
+    int fields = 1;
     for (; *text; text++)
         fields += *text == ' ';
     EQUAL(fields, 52);
@@ -320,7 +364,7 @@ CASE(processes_in_proc) {
     handle(SIGUSR1, do_nothing, 0);
     CHECK(strstr(text_of(getpid(), "status"), "\nSigCgt:\t0000000000000200\n"));
     SUCCEEDS(readlink("/proc/self", target, sizeof target));
-    EQUAL(atoi(target), getpid());
+    EQUAL(strtol(target, NULL, 10), getpid());
     FAILS(open("/proc/self", O_RDONLY | O_NOFOLLOW), ELOOP);
     FAILS(open("/proc/self/stat/x", O_RDONLY), ENOTDIR);
     FAILS(execl("/proc/self/stat", "stat", NULL), EACCES);
