@@ -45,7 +45,7 @@ static void end_deadline(struct claim *claim) {
 
 lfi_error *entry_begin(struct entry *entry, struct claim *claim) {
     lfi_sandbox *sandbox = claim->sandbox, *outer = running ? running->sandbox : NULL;
-    if (is_worker)
+    if (working_for)
         return error_new(LFI_ERROR_USAGE, "a tracer cannot enter a sandbox");
     if (outer && (this_thread->nesting >= MAX_NESTING || thread_is_short_of_stack()))
         sandbox_end(sandbox, ENDED_BY_NESTING, SIGSEGV);

@@ -30,7 +30,7 @@ static void on_guest_fault(struct task *task, int number, const siginfo_t *info,
     if (is_first_write(task, number, info))
         return;
     task->fault = (struct fault){number, info->si_code, (uintptr_t)info->si_addr};
-    if (is_worker) {
+    if (working_for) {
         arch_signal_interrupt_guest(context, &task->cpu);
     } else {
         sandbox_end(task->sandbox, ENDED_BY_FAULT, number);
@@ -52,6 +52,7 @@ static void on_fault(int number, siginfo_t *info, void *context) {
 
 // A worker misses no kick: it is in the guest, or has yet to check `is_kicked`, or is turned back.
 static void on_kick(ucontext_t *context) {
+    sandbox_check_deadline(working_for); // here, since the lock may be long in coming
     // One of the host's handlers is in the way, so have the kick come again once that returns.
     if (thread_is_on_signal_stack(arch_signal_stack_pointer(context))) {
         int saved_errno = errno;
@@ -72,7 +73,7 @@ static void on_watchdog(int number, siginfo_t *info, void *context) {
     struct task *task = running;
     if (!watchdog_sent(info)) {
         signal_chain_pass_on(number, info, context);
-    } else if (is_worker) {
+    } else if (working_for) {
         on_kick(context);
     } else if (task) {
         // In a runtime call this is enough: a blocked one gets EINTR, and each checks on return.

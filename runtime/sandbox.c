@@ -87,6 +87,7 @@ static void begin_guest(lfi_sandbox *sandbox) {
                              ? origin->functions
                              : (struct host_functions){library->imports, library->import_count};
     sandbox->culprit = NULL;
+    sandbox->tracer = NULL;
     sandbox->last_inode = 0;
     atomic_store_explicit(&sandbox->mailbox.for_first_process, 0, memory_order_relaxed);
     atomic_store_explicit(&sandbox->mailbox.for_foreground, 0, memory_order_relaxed);
@@ -108,7 +109,6 @@ static void take_settings(lfi_sandbox *sandbox) {
     sandbox->budget.threads.limit = origin->limits.threads;
     sandbox->timeout_nanoseconds = origin->limits.nanoseconds;
     sandbox->data = NULL;
-    sandbox->tracer = NULL;
     sandbox->terminal.is_given = false;
 }
 

@@ -23,7 +23,7 @@
 
 pthread_mutex_t threads_lock = PTHREAD_MUTEX_INITIALIZER;
 struct thread *threads;
-THREAD_LOCAL volatile bool is_worker;
+THREAD_LOCAL lfi_sandbox *volatile working_for;
 
 static_assert(offsetof(struct thread, claimed_by_bias) == THREAD_CLAIMED_BY_BIAS, "offset");
 static_assert(offsetof(struct thread, is_alerted) == THREAD_IS_ALERTED, "offset");

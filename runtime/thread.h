@@ -52,7 +52,8 @@ extern THREAD_LOCAL struct thread *this_thread;     // NULL until it needs one
 extern THREAD_LOCAL struct thread *prepared_thread; // the same, while it may enter a guest
 // The innermost task that this thread has entered, also while it serves a call of the task's.
 extern THREAD_LOCAL struct task *volatile running;
-extern THREAD_LOCAL volatile bool is_worker; // of a program: see process/system.h
+// The program that it is a worker of, or NULL: see process/system.h.
+extern THREAD_LOCAL lfi_sandbox *volatile working_for;
 // The signal of watchdog_kick has come to a worker, which is yet to see why.
 extern THREAD_LOCAL volatile bool is_kicked;
 

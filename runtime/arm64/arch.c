@@ -145,6 +145,6 @@ void arch_signal_use_host_modes(void) {
     const struct task *task = running;
     if (displaced_modes)
         __builtin_arm_wsr64("fpcr", *displaced_modes);
-    else if (task && !is_worker && (task->cpu.state >> STATE_MODES_BIT & 1))
+    else if (task && !working_for && (task->cpu.state >> STATE_MODES_BIT & 1))
         __builtin_arm_wsr64("fpcr", task->cpu.host_modes);
 }

@@ -172,6 +172,7 @@ static long launch_when_alone(struct task *task) {
     descriptors_close_on_exec(&process->descriptors);
     process_forget_program(process);
     process->has_executed = true;
+    process->exit_signal = SIGCHLD;
     process_set_command(task, launch->command);
     task_set_id(task, process->id);
     task->signals.stack = (struct signal_stack){0};

@@ -62,6 +62,7 @@ static void note_file_copy(struct address_space *space, struct page_range range,
     if ((copies->count || is_copy) &&
         !(copies->count && regions_mark(copies, range, is_copy ? PAGES_DATA : PAGES_GUARD)))
         address_space_lose(space);
+    address_space_bill(space);
 }
 
 int map_zeros(struct task *task, struct page_range range, enum page_state state) {

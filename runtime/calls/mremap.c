@@ -49,22 +49,31 @@ static int map_like(struct task *task, const struct mapping *model, struct page_
 }
 
 // Zeros are left out, so that they take no memory.
+static int copy_bytes(struct task *task, struct page_range from, uint64_t to) {
+    uint8_t bytes[4 * KIB];
+    for (uint64_t done = 0; done < size_of(from); done += sizeof bytes)
+        if (sandbox_is_ending(task->sandbox) ||
+            guest_read(task, bytes, (lfi_ptr){from.start + done}, sizeof bytes) != 0 ||
+            (!is_all_zeros(bytes, sizeof bytes) &&
+             guest_write(task, (lfi_ptr){to + done}, bytes, sizeof bytes) != 0))
+            return -EFAULT;
+    return 0;
+}
+
 static int copy_pages(struct task *task, const struct mapping *old, struct page_range range) {
     struct address_space *space = task->memory;
-    struct page_range from = old->pages.range;
+    bool is_hidden = old->state == PAGES_HIDDEN;
     int error = map_zeros(task, range, PAGES_WRITABLE);
-    if (!error && old->state == PAGES_HIDDEN)
-        error = address_space_protect(space, from, PAGES_READABLE);
-    uint8_t bytes[4 * KIB];
-    for (uint64_t done = 0; !error && done < size_of(from); done += sizeof bytes) {
-        error = guest_read(task, bytes, (lfi_ptr){from.start + done}, sizeof bytes);
-        if (!error && !is_all_zeros(bytes, sizeof bytes))
-            error = guest_write(task, (lfi_ptr){range.start + done}, bytes, sizeof bytes);
-    }
-    if (!error && old->state != PAGES_WRITABLE)
-        error = address_space_protect(space, range,
-                                      old->state == PAGES_HIDDEN ? PAGES_RESERVED : old->state);
-    return error;
+    if (!error && is_hidden)
+        error = address_space_protect(space, old->pages.range, PAGES_READABLE);
+    task->is_changing_memory = true;
+    if (!error)
+        error = UNLOCKED(task, copy_bytes(task, old->pages.range, range.start));
+    task->is_changing_memory = false;
+    if (is_hidden)
+        address_space_protect(space, old->pages.range, PAGES_RESERVED);
+    return error ? error
+                 : address_space_protect(space, range, is_hidden ? PAGES_RESERVED : old->state);
 }
 
 static long move(struct task *task, const struct mapping *old, struct page_range range) {

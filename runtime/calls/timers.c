@@ -4,8 +4,9 @@
 #include <stdlib.h>
 
 #include "calls/calls.h"
+#include "process/system.h"
 
-enum { ALARM_ID = -1, MAX_TIMERS = 256 };
+enum { ALARM_ID = -1, MAX_TIMERS = 1024 };
 // A shorter period counts as overruns, so that the scout does not keep the lock.
 enum { SHORTEST_PERIOD = 20 * MICROSECOND };
 
@@ -77,9 +78,12 @@ static struct process_timer *add(struct process *process, struct process_timer m
         if (other->id < model.id)
             place = &other->in_process;
     }
-    struct process_timer *timer = model.id < MAX_TIMERS ? malloc(sizeof *timer) : NULL;
+    size_t *count = &process->sandbox->system->timer_count;
+    struct process_timer *timer =
+        model.id == ALARM_ID || *count < MAX_TIMERS ? malloc(sizeof *timer) : NULL;
     if (!timer)
         return NULL;
+    ++*count;
     *timer = model;
     timer->process = process;
     timer->timer.expire = expire;
@@ -90,6 +94,7 @@ static struct process_timer *add(struct process *process, struct process_timer m
 static void drop(struct process_timer *timer) {
     list_remove(&timer->timer.link);
     list_remove(&timer->in_process);
+    timer->process->sandbox->system->timer_count--;
     free(timer);
 }
 

@@ -366,7 +366,7 @@ typedef struct {
 // liblfi than lfi_event_read, and no long double.
 typedef void lfi_tracer(const lfi_event *event, void *data);
 
-// Tells `tracer` what a program does, from the start of its run. NULL turns that off.
+// Tells `tracer` what a program does, in its next run only. NULL turns that off.
 lfi_error *lfi_sandbox_trace(lfi_sandbox *sandbox, lfi_tracer *tracer, void *data);
 
 // For a tracer: copies the memory of the event's process. Returns whether all was readable.

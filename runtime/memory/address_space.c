@@ -20,7 +20,7 @@ void address_space_lose(struct address_space *space) {
 
 static uint64_t mappings_for(const struct address_space *space, size_t region_count) {
     return region_count + memory_image_extra_mappings(space->origin) +
-           MAPPINGS_PER_GRAFT * space->grafts.count;
+           MAPPINGS_PER_GRAFT * space->grafts.count + space->file_copies.count;
 }
 
 void address_space_unbill(struct address_space *space) {

@@ -31,7 +31,13 @@ static bool swap_text(struct address_space *space, bool is_raced) {
     if (text != MAP_FAILED && space->has_anonymous_text)
         text = copy_anonymously(text, layout->text_size);
     struct page_range range = {layout->text_address, layout->text_address + layout->text_size};
-    return text != MAP_FAILED && graft_mapping(space, text, range);
+    if (text == MAP_FAILED || !graft_mapping(space, text, range))
+        return false;
+    // perf hears of a change of protection, but not of a move.
+    text = space->base + range.start;
+    return !space->has_anonymous_text ||
+           (mprotect(text, layout->text_size, PROT_READ) == 0 &&
+            mprotect(text, layout->text_size, PROT_READ | PROT_EXEC) == 0);
 }
 
 bool races_allow(struct address_space *space, bool is_raced) {

@@ -16,13 +16,16 @@ struct lock_user {
 
 struct biased_lock {
     struct lock_user *_Atomic bias;
-    atomic_bool is_held;
+    atomic_uint is_held; // a futex
+    atomic_bool has_sleeper;
+    atomic_uint starving; // waiters
     struct lock_user *last_user;
     uint32_t takes_in_a_row;
 };
 
 // These keep errno.
 void biased_lock_take_slowly(struct biased_lock *lock, struct lock_user *user);
+void biased_lock_wake_one(struct biased_lock *lock);
 
 static inline void biased_lock_take(struct biased_lock *lock, struct lock_user *user) {
     atomic_store_explicit(&user->is_inside, true, memory_order_relaxed);
@@ -32,8 +35,13 @@ static inline void biased_lock_take(struct biased_lock *lock, struct lock_user *
 }
 
 static inline void biased_lock_drop(struct biased_lock *lock, struct lock_user *user) {
-    bool by_bias = atomic_load_explicit(&user->is_inside, memory_order_relaxed);
-    atomic_store_explicit(by_bias ? &user->is_inside : &lock->is_held, false, memory_order_release);
+    if (__builtin_expect(atomic_load_explicit(&user->is_inside, memory_order_relaxed), true)) {
+        atomic_store_explicit(&user->is_inside, false, memory_order_release);
+        return;
+    }
+    atomic_store_explicit(&lock->is_held, false, memory_order_release);
+    if (atomic_load_explicit(&lock->has_sleeper, memory_order_relaxed))
+        biased_lock_wake_one(lock);
 }
 
 #endif

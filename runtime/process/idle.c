@@ -78,8 +78,10 @@ static uint64_t watch(struct worker *worker) {
         }
         if (first && now - stuck_since >= PATIENCE)
             return first;
-        bool spins = now < spin_end && system->cores > 1 && has_spare_core(system);
-        if (spins || (first && has_spare_core(system))) {
+        bool is_patient = first && first == last && first == PEEK(system->patient_ticket);
+        bool is_eager = has_spare_core(system) && !is_patient;
+        bool spins = is_eager && now < spin_end && system->cores > 1;
+        if (spins || (first && is_eager)) {
             now = spin_until(now + GRACE);
             first = PEEK(system->first_ticket);
             if (first && first <= last)

@@ -16,8 +16,9 @@ void lfi_sandbox_signal(lfi_sandbox *sandbox, lfi_recipient recipient, int numbe
         recipient == LFI_FOREGROUND ? &mailbox->for_foreground : &mailbox->for_first_process;
     bool is_new = !(atomic_fetch_or(set, SIGNAL_BIT(number)) & SIGNAL_BIT(number));
     int thread = mailbox->thread;
-    if (is_new && thread)
-        watchdog_kick(thread);
+    if (thread && (is_new || atomic_exchange(&mailbox->was_kick_lost, false)) &&
+        !watchdog_kick(thread))
+        mailbox->was_kick_lost = true;
     mailbox->senders--;
     errno = saved_errno;
 }

@@ -9,7 +9,8 @@
 
 struct mailbox {
     _Atomic uint64_t for_first_process, for_foreground;
-    atomic_int thread;  // the run's own, or 0
+    atomic_int thread; // the run's own, or 0
+    atomic_bool was_kick_lost;
     atomic_int senders; // that may be about to kick it
 };
 

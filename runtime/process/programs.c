@@ -7,7 +7,7 @@
 #include "process/scheduler.h"
 #include "process/slots.h"
 
-enum { MAX_UNUSED_PROGRAMS = 32 };
+enum { MAX_UNUSED_PROGRAMS = 16, DESCRIPTORS_PER_MODULE = 2 };
 // A file can change again within one tick of its file system's clock, and look the same.
 #define COARSEST_TICK (INT64_C(3) * NANOSECONDS_PER_SECOND)
 
@@ -43,6 +43,8 @@ static bool drop_unused(struct system *system, size_t kept) {
         }
         *place = program->next;
         allowance_return(&system->sandbox->budget.bytes, program->billed);
+        allowance_return(&system->sandbox->budget.descriptors,
+                         program->billed ? DESCRIPTORS_PER_MODULE : 0);
         lfi_module_free(program->module);
         free(program);
         had_any = true;
@@ -54,23 +56,24 @@ bool programs_shed(struct system *system) {
     return drop_unused(system, 0);
 }
 
-// Takes the entry for that file out of the list.
-static struct program *take(struct programs *programs, const struct stat *status) {
+static void put_first(struct programs *programs, struct program *program) {
+    program->next = programs->list;
+    programs->list = program;
+}
+
+// Also moves it to the front.
+static struct program *find(struct programs *programs, const struct stat *status) {
     for (struct program **place = &programs->list, *program; (program = *place);
          place = &program->next) {
         if (is_same_file(program->id, file_id_of(status)) &&
             program->changed_at == from_timespec(status->st_ctim) &&
             program->module->file_size == (size_t)status->st_size) {
             *place = program->next;
+            put_first(programs, program);
             return program;
         }
     }
     return NULL;
-}
-
-static void put_first(struct programs *programs, struct program *program) {
-    program->next = programs->list;
-    programs->list = program;
 }
 
 // Without the lock. `likely` is a module that the file may well hold.
@@ -99,56 +102,71 @@ static int load(struct task *task, const struct program *known, int file, const 
     struct allowance *bytes = &sandbox->budget.bytes;
     lfi_module *likely = known ? known->module : sandbox->module;
     likely->references++;
-    if (!allowance_has(bytes, 4 * (uint64_t)status->st_size))
+    // More than any linker's output needs. It is set aside, or others could take it meanwhile.
+    uint64_t room = 5 * earlier(status->st_size, SLOT_SIZE) + 4 * MIB;
+    if (!allowance_has(bytes, room) ||
+        !allowance_has(&sandbox->budget.descriptors, DESCRIPTORS_PER_MODULE))
         slots_shed(sandbox->system);
-    uint64_t room = allowance_has(bytes, 0) ? bytes->limit - bytes->used : 0;
+    if (!allowance_has(bytes, room))
+        room = allowance_has(bytes, 0) ? bytes->limit - bytes->used : 0;
+    bytes->used += room;
     *program =
         (struct program){.id = file_id_of(status), .changed_at = from_timespec(status->st_ctim)};
     program->is_settled = nanoseconds_on(CLOCK_REALTIME) - program->changed_at > COARSEST_TICK;
     int error = UNLOCKED(task, read_module(likely, file, status->st_size, room, &program->module));
+    allowance_return(bytes, room);
     lfi_module_free(likely);
     return error;
 }
 
-int programs_get(struct task *task, int file, const struct stat *status, lfi_module **result) {
-    lfi_sandbox *sandbox = task->sandbox;
-    struct programs *programs = &sandbox->system->programs;
-    struct program *program = take(programs, status);
-    if (program)
-        put_first(programs, program);
-    if (!program || !program->is_settled) {
-        if (programs->is_loading)
-            return (int)task_wait_firmly(task, &programs->loaded);
-        struct program loaded;
-        programs->is_loading = true;
-        int error = load(task, program, file, status, &loaded);
-        programs->is_loading = false;
-        wait_queue_wake(&programs->loaded);
-        if (error)
-            return error;
-        // The same module keeps its entry. One that the file no longer holds is never found again.
-        if ((program = take(programs, status)) && program->module != loaded.module) {
-            program->id = (struct file_id){0};
-            put_first(programs, program);
-            program = NULL;
-        }
-        if (program) {
-            program->is_settled = loaded.is_settled;
-            lfi_module_free(loaded.module);
-        } else {
-            loaded.billed = loaded.module == sandbox->module ? 0 : module_size(loaded.module);
-            program = malloc(sizeof *program);
-            if (!program || !allowance_take(&sandbox->budget.bytes, loaded.billed)) {
-                free(program);
-                lfi_module_free(loaded.module);
-                return -ENOMEM;
-            }
-            *program = loaded;
-        }
-        put_first(programs, program);
+// Takes over the module. The sandbox's own is the host's to pay for.
+static int add(lfi_sandbox *sandbox, struct program loaded) {
+    struct budget *budget = &sandbox->budget;
+    loaded.billed = loaded.module == sandbox->module ? 0 : module_size(loaded.module);
+    uint64_t descriptors = loaded.billed ? DESCRIPTORS_PER_MODULE : 0;
+    int error = allowance_has(&budget->descriptors, descriptors) ? 0 : -ENFILE;
+    struct program *program = error ? NULL : malloc(sizeof *program);
+    if (!program || !allowance_take(&budget->bytes, loaded.billed)) {
+        free(program);
+        lfi_module_free(loaded.module);
+        return error ? error : -ENOMEM;
     }
-    *result = program->module;
-    program->module->references++;
-    drop_unused(sandbox->system, MAX_UNUSED_PROGRAMS);
+    budget->descriptors.used += descriptors;
+    *program = loaded;
+    put_first(&sandbox->system->programs, program);
+    return 0;
+}
+
+// Leaves the file's entry first in the list.
+static int refresh(struct task *task, const struct program *known, int file,
+                   const struct stat *status) {
+    struct programs *programs = &task->sandbox->system->programs;
+    if (programs->is_loading)
+        return (int)task_wait_firmly(task, &programs->loaded);
+    struct program loaded;
+    programs->is_loading = true;
+    int error = load(task, known, file, status, &loaded);
+    programs->is_loading = false;
+    wait_queue_wake(&programs->loaded);
+    struct program *program = error ? NULL : find(programs, status);
+    if (program && program->module == loaded.module) {
+        program->is_settled = loaded.is_settled;
+        lfi_module_free(loaded.module);
+        return 0;
+    }
+    if (program) // the file no longer holds it
+        program->id = (struct file_id){0};
+    return error ? error : add(task->sandbox, loaded);
+}
+
+int programs_get(struct task *task, int file, const struct stat *status, lfi_module **result) {
+    struct system *system = task->sandbox->system;
+    const struct program *known = find(&system->programs, status);
+    int error = known && known->is_settled ? 0 : refresh(task, known, file, status);
+    if (error)
+        return error;
+    *result = system->programs.list->module;
+    (*result)->references++;
+    drop_unused(system, MAX_UNUSED_PROGRAMS);
     return 0;
 }

@@ -62,7 +62,7 @@ long host_call_with(struct task *task, bool is_wait, const long number_and_argum
     struct worker *worker = task->worker;
     if (!worker)
         return arch_system_call(&task->sandbox->ending.kind, number_and_arguments);
-    if (task->needs_attention)
+    if (task->needs_attention || sandbox_is_ending(task->sandbox))
         return CALL_NOT_BEGUN;
     if (is_wait && PEEK(worker->system->first_ticket))
         idle_call_scout(worker);

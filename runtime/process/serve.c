@@ -200,6 +200,8 @@ INLINE bool try_call(struct worker *worker, struct task *task) {
         return true;
     release(worker, task);
     scheduler_make_ready(worker->system, task);
+    if (!worker->successor)
+        PUBLISH(worker->system->patient_ticket, task->ticket);
     return false;
 }
 
@@ -219,7 +221,7 @@ INLINE struct task *find_guest_to_resume(struct worker *worker, struct task *tas
             bool was_in_call = task->is_in_call;
             if (!attend(worker, task))
                 task = NULL;
-            if (!task || !was_in_call)
+            if (!task || !was_in_call || sandbox_is_ending(task->sandbox))
                 continue;
         }
         if (!task->is_in_call)
@@ -254,7 +256,8 @@ static __attribute__((noinline)) struct task *serve_interruption(struct task *ta
     return serve_slowly(task->worker, task, task->cpu.host_stack);
 }
 
-static __attribute__((noinline)) struct task *serve_call(struct task *task) {
+// Its one array has a fixed size and a fixed index, and the check would wait for the write to %gs.
+static __attribute__((noinline, no_stack_protector)) struct task *serve_call(struct task *task) {
     struct worker *worker = task->worker;
     worker_lock(worker);
     task->is_in_call = true;

@@ -81,15 +81,19 @@ int slots_take_fresh(struct task *task, lfi_module *module, struct address_space
     return 0;
 }
 
+#define UNLIMITED (&(struct budget){.bytes.limit = UINT64_MAX, .mappings.limit = UINT64_MAX})
+
+static void bill_to(struct address_space *memory, struct budget *budget) {
+    address_space_unbill(memory);
+    memory->budget = budget;
+    address_space_bill(memory);
+}
+
 // On the way its record may hold both what it had and what it will have.
 static bool copy_mappings(struct address_space *copy, const struct address_space *source) {
-    struct budget unlimited = {.bytes.limit = UINT64_MAX, .mappings.limit = UINT64_MAX};
-    copy->budget = &unlimited;
-    address_space_bill(copy);
+    bill_to(copy, UNLIMITED);
     bool is_copied = duplicate_mappings(copy, source);
-    address_space_unbill(copy);
-    copy->budget = source->budget;
-    address_space_bill(copy);
+    bill_to(copy, source->budget);
     return is_copied;
 }
 
@@ -124,15 +128,19 @@ int slots_take_copy(struct task *task, struct address_space **result) {
 // The sandbox's own stays in its slot, for the host to read or reset, but holds no file.
 static void vacate(lfi_sandbox *sandbox) {
     struct address_space *memory = &sandbox->memory;
+    bill_to(memory, UNLIMITED);
+    bool is_vacant = !memory->is_lost;
     struct graft shared;
     for (struct page_range rest = WHOLE_SLOT;
-         !memory->is_lost && grafts_take_shared(&memory->grafts, &rest, &shared);)
-        memory->is_lost |= address_space_replace(memory, shared.range, PAGES_FREE) != 0;
-    if (memory->is_lost)
+         is_vacant && grafts_take_shared(&memory->grafts, &rest, &shared);)
+        is_vacant = address_space_replace(memory, shared.range, PAGES_FREE) == 0;
+    if (!is_vacant || !(sandbox->system->is_over || address_space_reset(memory))) {
+        address_space_lose(memory);
         grafts_clear(&memory->grafts);
-    if (!sandbox->system->is_over)
-        address_space_reset(memory);
-    address_space_unbill(memory);
+    }
+    bill_to(memory, &sandbox->budget);
+    allowance_return(&sandbox->budget.bytes, memory->billed_bytes); // its mappings remain
+    memory->billed_bytes = 0;
 }
 
 static bool is_worth_keeping(const struct system *system, const struct address_space *memory) {

@@ -5,11 +5,11 @@
 
 #include "process/system.h"
 
-// These make one with no users, and return 0 or a negated errno. They may let go of the lock.
+// These make one with no users, and return 0 or a negated errno.
 
 // With the program as it starts.
 int slots_take_fresh(struct task *task, lfi_module *module, struct address_space **result);
-// As the task's own is now. Its other tasks must stand still.
+// As the task's own is now. Its other tasks must stand still. This lets go of the lock.
 int slots_take_copy(struct task *task, struct address_space **result);
 
 // For a user that has left it. This may let go of the lock.

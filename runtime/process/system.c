@@ -109,7 +109,7 @@ static lfi_error *end(struct worker *worker) {
     free(system->strings);
     terminal_end_run(sandbox);
     syscall(SYS_getpid); // a kick that is still pending is delivered as any call returns
-    is_worker = false;
+    working_for = NULL;
     atomic_signal_fence(memory_order_seq_cst);
     is_kicked = false;
     sandbox->system = NULL;
@@ -125,7 +125,7 @@ lfi_error *system_run(lfi_sandbox *sandbox, const char *const *arguments) {
     struct system system;
     struct worker first;
     init(&system, sandbox, &first);
-    is_worker = true;
+    working_for = sandbox;
     begin(&first, arguments);
     worker_work(&first);
     return end(&first);

@@ -44,12 +44,14 @@ struct system {
     bool is_over;            // no guest code is to run again
     int64_t watched_until;   // otherwise, when it will wake
     _Atomic uint64_t last_ticket, first_ticket; // of the ready list. The first is 0 if it is empty.
+    _Atomic uint64_t patient_ticket;            // of a task that yielded to one that was running
     _Atomic int64_t next_timer;
     _Atomic uint64_t epoch;
     struct worker *_Atomic scout;
 
     struct link idle; // latest first, and that one is the scout
     struct link timers;
+    size_t timer_count; // of the processes' own
     struct worker *workers;
     int cores;
     cpu_set_t host_affinity;

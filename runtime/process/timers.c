@@ -16,7 +16,7 @@ void timer_start(struct system *system, struct timer *timer, int64_t deadline) {
 
 void timers_expire(struct system *system, int64_t now) {
     int64_t next = NEVER;
-    while (!list_is_empty(&system->timers)) {
+    while (!list_is_empty(&system->timers) && !sandbox_is_ending(system->sandbox)) {
         struct timer *first = CONTAINER(system->timers.next, struct timer, link);
         if (first->deadline > now) {
             next = first->deadline;

@@ -25,5 +25,5 @@ void trace(struct task *task, const lfi_event *event) {
 
 int lfi_event_read(const lfi_event *event, void *destination, lfi_ptr source, size_t size) {
     (void)event;
-    return is_worker && running && guest_read(running, destination, source, size) == 0;
+    return working_for && running && guest_read(running, destination, source, size) == 0;
 }

@@ -24,7 +24,8 @@ void worker_kick(struct worker *worker) {
     worker->has_kick_coming = watchdog_kick(worker->thread_id);
     worker->kick_timer.expire = kick_again;
     if (!worker->has_kick_coming)
-        timer_start(worker->system, &worker->kick_timer, deadline_of(MILLISECOND, CLOCK_MONOTONIC, false));
+        timer_start(worker->system, &worker->kick_timer,
+                    deadline_of(MILLISECOND, CLOCK_MONOTONIC, false));
 }
 
 void worker_poke(struct worker *worker) {
@@ -48,7 +49,6 @@ bool worker_hear_news(struct worker *worker) {
     if (is_kicked) {
         is_kicked = worker->has_kick_coming = false;
         atomic_signal_fence(memory_order_seq_cst);
-        sandbox_check_deadline(sandbox);
         mailbox_deliver(sandbox);
     }
     if (sandbox_is_ending(sandbox) && !worker->system->is_over)
@@ -89,7 +89,7 @@ static void fail_to_grow(struct system *system, lfi_error *error) {
 }
 
 void worker_work(struct worker *worker) {
-    is_worker = true;
+    working_for = worker->system->sandbox;
     worker_lock(worker);
     worker->thread_id = this_thread->id;
     struct task *task = serve_first(worker);

@@ -619,8 +619,7 @@ resumption_start:
     avx512_registers load
 1:  cmpb $0, CPU_UPPERS_IN_USE(%rbx)
     jne 2f
-    vzeroupper
-    vectors load, vmovaps, xmm
+    vectors load, vmovaps, xmm // which clears the rest of each
     jmp .Lloaded
 2:  testl $STATE_AVX512, %ebp
     jnz 3f
@@ -649,9 +648,13 @@ resumption_end:
     testl $STATE_AVX512, %ebp
     jnz 1f
     vectors save, vmovaps, ymm
-    .irp n, LOW_VECTORS
+    .irp n, 4,5,6,7,8,9 // in two chains, which halves the wait
     vorps %ymm\n, %ymm0, %ymm0
     .endr
+    .irp n, 2,3,10,11,12,13,14,15
+    vorps %ymm\n, %ymm1, %ymm1
+    .endr
+    vorps %ymm1, %ymm0, %ymm0
     vextractf128 $1, %ymm0, %xmm0
     vptest %xmm0, %xmm0
     jmp 2f
