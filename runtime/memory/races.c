@@ -35,9 +35,11 @@ static bool swap_text(struct address_space *space, bool is_raced) {
         return false;
     // perf hears of a change of protection, but not of a move.
     text = space->base + range.start;
-    return !space->has_anonymous_text ||
-           (mprotect(text, layout->text_size, PROT_READ) == 0 &&
-            mprotect(text, layout->text_size, PROT_READ | PROT_EXEC) == 0);
+    if (space->has_anonymous_text &&
+        (mprotect(text, layout->text_size, PROT_READ) != 0 ||
+         mprotect(text, layout->text_size, PROT_READ | PROT_EXEC) != 0))
+        address_space_lose(space);
+    return !space->is_lost;
 }
 
 bool races_allow(struct address_space *space, bool is_raced) {
