@@ -64,6 +64,10 @@ cases! {
         "send(" ["&mut s" | "&mut *s"] ");";
     SandboxWithLocalData "E0277":
         "send(None::<Sandbox<" ["Arc<()>" | "Rc<()>"] ">>);";
+    EventKeptByATracer "E0521":
+        "let mut kept = Vec::new(); s.run_traced(&[\"\"], &[], |e| kept.push(" ["e.kind.clone()" | "e"] "))?;";
+    SandboxUsedByItsTracer "E0499":
+        "s.run_traced(&[\"\"], &[], |_| {" ["" | "drop(s.reset());"] "})?;";
     HostPointerAsAnArgument "E0599":
         "Function::<" ["GuestPtr" | "*const u8"] ", ()>::at(p)?;";
 }

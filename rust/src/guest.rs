@@ -3,6 +3,9 @@
 //! The crate's safety rests on one rule: whatever can run the guest, or free what liblfi has lent,
 //! takes `&mut Guest`. What liblfi lends borrows the `Guest`. During a call that `&mut` is with
 //! liblfi, which passes it on to one host function at a time.
+//!
+//! A program's run may use more threads, but they end before it returns, and none of them reaches
+//! the `State`: only a library has host functions, and a library has one thread.
 
 use std::cell::UnsafeCell;
 use std::marker::{PhantomData, PhantomPinned};

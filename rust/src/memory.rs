@@ -62,7 +62,8 @@ impl<T> Guest<T> {
         }
     }
 
-    /// The guest's own bytes, with no copy. The guest cannot run while they are borrowed.
+    /// The guest's own bytes, with no copy. The guest cannot run while they are borrowed. A shared
+    /// mapping is refused, since others could change it.
     pub fn bytes(&self, address: GuestPtr, size: usize) -> Result<&[u8]> {
         let start = self.locate(address, size, Access::ReadOnly)?;
         // SAFETY: the range is readable, and only `&mut self` can change or unmap it.

@@ -54,8 +54,9 @@ impl<T> Sandbox<T> {
         }
     }
 
-    /// Runs a program on this thread until it exits, and gives its exit status. Then lets go of
-    /// the streams. `environment` holds `NAME=VALUE` strings.
+    /// Runs a program until its first process exits, and gives that one's exit status. Then lets go
+    /// of the streams. `environment` holds `NAME=VALUE` strings. The program runs on this thread,
+    /// and on more if it needs them. All its threads and processes have ended when this returns.
     pub fn run<S: AsRef<OsStr>>(&mut self, arguments: &[S], environment: &[S]) -> Result<i32> {
         let (arguments, environment) = (CList::new(arguments)?, CList::new(environment)?);
         let (arguments, environment) = (arguments.as_ptr(), environment.as_ptr());
@@ -81,9 +82,9 @@ impl<T> Sandbox<T> {
         unsafe { check(sys::lfi_sandbox_start(self.raw, arguments, environment)) }
     }
 
-    /// Records the memory, callbacks, limits, grants and working directory, but not the streams or
-    /// the data. It starts a library first, if need be. The sandbox must not be stopped or have a
-    /// file open, and a program must not have run.
+    /// Records the memory, callbacks, limits, grants, addresses and working directory, but not the
+    /// streams or the data. It starts a library first, if need be. The sandbox must not be stopped
+    /// or have a file open, and a program must not have run.
     pub fn snapshot(&mut self) -> Result<Snapshot<T>> {
         // SAFETY: nothing is borrowed, and the snapshot keeps the closures that it records.
         let raw = unsafe { obtain(|result| sys::lfi_snapshot_new(self.raw, result)) }?;

@@ -1,6 +1,7 @@
-//! What a guest is given: limits, streams and directories.
+//! What a guest is given: limits, streams, directories and addresses.
 
 use std::ffi::{CStr, OsStr, c_int, c_uint};
+use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
@@ -40,8 +41,17 @@ impl Access {
     }
 }
 
+/// What a guest may do with a granted address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum NetworkAccess {
+    /// Accept TCP connections there.
+    Listen,
+    /// Connect or send to it, by TCP or UDP.
+    Connect,
+}
+
 c_enum! {
-    /// Why a guest was refused a path.
+    /// Why a guest was refused a path or an address.
     Refusal {
         /// It looked for a path outside every grant.
         Lookup = LFI_REFUSED_LOOKUP,
@@ -49,11 +59,18 @@ c_enum! {
         Creation = LFI_REFUSED_CREATION,
         /// It tried to change something in a read-only grant.
         Change = LFI_REFUSED_CHANGE,
+        /// It tried to run an ELF file that is not a verified program.
+        Program = LFI_REFUSED_PROGRAM,
+        /// It tried to listen on an address, which stands in for the path.
+        Listen = LFI_REFUSED_LISTEN,
+        /// It tried to connect to one.
+        Connect = LFI_REFUSED_CONNECT,
     }
 }
 
 impl<T> Guest<T> {
-    /// Limits its accessible bytes, with the program and its stack. The default is all 4 GiB.
+    /// Limits all its processes' accessible bytes, with programs, stacks and pipes. The default is
+    /// 4 GiB.
     pub fn set_memory_limit(&mut self, bytes: u64) -> Result<()> {
         self.set_limit(sys::LFI_LIMIT_MEMORY, bytes)
     }
@@ -65,7 +82,7 @@ impl<T> Guest<T> {
         self.set_limit(sys::LFI_LIMIT_NANOSECONDS, nanoseconds as u64)
     }
 
-    /// Limits its open descriptors. The default is 256.
+    /// Limits the open descriptors in each process, and the host's in all. The default is 256.
     pub fn set_descriptor_limit(&mut self, count: u64) -> Result<()> {
         self.set_limit(sys::LFI_LIMIT_DESCRIPTORS, count)
     }
@@ -73,6 +90,16 @@ impl<T> Guest<T> {
     /// Limits its separate ranges of memory. The default is 1024.
     pub fn set_mapping_limit(&mut self, count: u64) -> Result<()> {
         self.set_limit(sys::LFI_LIMIT_MAPPINGS, count)
+    }
+
+    /// Limits its processes, with the first, and with those not yet waited for. The default is 64.
+    pub fn set_process_limit(&mut self, count: u64) -> Result<()> {
+        self.set_limit(sys::LFI_LIMIT_PROCESSES, count)
+    }
+
+    /// Limits the threads of all its processes, with each one's first. The default is 256.
+    pub fn set_thread_limit(&mut self, count: u64) -> Result<()> {
+        self.set_limit(sys::LFI_LIMIT_THREADS, count)
     }
 
     fn set_limit(&mut self, limit: c_uint, value: u64) -> Result<()> {
@@ -137,6 +164,25 @@ impl<T> Guest<T> {
         unsafe { check(sys::lfi_sandbox_grant(self.raw(), host, guest, access)) }
     }
 
+    /// Lets it listen on, or connect to, exactly this address.
+    pub fn allow(&mut self, access: NetworkAccess, address: impl Into<SocketAddr>) -> Result<()> {
+        let address = to_c(address.into().to_string())?;
+        let access = match access {
+            NetworkAccess::Listen => sys::LFI_LISTEN,
+            NetworkAccess::Connect => sys::LFI_CONNECT,
+        };
+        // SAFETY: the string is live.
+        unsafe { check(sys::lfi_sandbox_allow(self.raw(), access, address.as_ptr())) }
+    }
+
+    /// Gives a program the terminal among its streams, if there is one, as a shell gives it to a
+    /// job. The program can change its modes, and the end of the run restores them. If the first
+    /// process stops after you have sent it `SIGTSTP`, the host process stops too.
+    pub fn give_terminal(&mut self) -> Result<()> {
+        // SAFETY: the state keeps the streams open until the run ends.
+        unsafe { check(sys::lfi_sandbox_give_terminal(self.raw())) }
+    }
+
     /// Sets its working directory, `/` by default. Outside every grant it is an empty directory.
     pub fn set_directory(&mut self, guest_path: impl AsRef<Path>) -> Result<()> {
         let path = to_c(guest_path.as_ref())?;
@@ -150,7 +196,7 @@ impl<T> Guest<T> {
         unsafe { check(sys::lfi_sandbox_set_umask(self.raw(), mask)) }
     }
 
-    /// The last few paths that it was refused, the latest first. The guest chose their bytes.
+    /// The last few paths and addresses that it was refused, the latest first. The guest chose their bytes.
     pub fn refused_paths(&self) -> impl Iterator<Item = (&Path, Refusal)> {
         (0..).map_while(|index| {
             let mut why = 0;

@@ -30,9 +30,9 @@ macro_rules! c_types {
 
 c_types!(
     () = "void", c_void = "void", c_char = "char", c_int = "int", c_uint = "unsigned",
-    u64 = "uint64_t", usize = "size_t";
+    u64 = "uint64_t", i64 = "int64_t", [u64; 6] = "uint64_t[6]", usize = "size_t";
     lfi_error, lfi_engine, lfi_module, lfi_sandbox, lfi_snapshot, lfi_ptr, lfi_value, lfi_function,
-    lfi_import, lfi_outcome
+    lfi_import, lfi_outcome, lfi_event
 );
 
 impl<T: CType> CType for *const T {
@@ -44,6 +44,12 @@ impl<T: CType> CType for *const T {
 impl<T: CType> CType for *mut T {
     fn in_c() -> String {
         format!("{} *", T::in_c())
+    }
+}
+
+impl CType for Option<lfi_tracer> {
+    fn in_c() -> String {
+        lfi_tracer::in_c()
     }
 }
 
@@ -107,7 +113,14 @@ fn declarations_agree_with_the_header() {
         lfi_import.name,
         lfi_import.signature,
         lfi_import.function,
-        lfi_import.data
+        lfi_import.data,
+        lfi_event.kind,
+        lfi_event.process,
+        lfi_event.thread,
+        lfi_event.number,
+        lfi_event.name,
+        lfi_event.arguments,
+        lfi_event.result
     ));
     for (name, value) in CONSTANTS {
         claims.push(format!("{name} == {value}"));
@@ -140,7 +153,10 @@ fn nothing_in_the_header_is_left_out() {
         .collect();
     let constants = CONSTANTS.iter().map(|(name, _)| *name);
     let functions = functions().into_iter().map(|(name, _)| name);
-    for name in constants.chain(functions).chain(["lfi_host_function"]) {
+    for name in constants
+        .chain(functions)
+        .chain(["lfi_host_function", "lfi_tracer"])
+    {
         assert!(missing.remove(name), "{name} is not in the header");
     }
     assert!(missing.is_empty(), "not declared: {missing:?}");

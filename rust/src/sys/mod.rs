@@ -43,6 +43,19 @@ pub struct lfi_import {
     pub data: *mut c_void,
 }
 
+#[repr(C)]
+pub struct lfi_event {
+    pub kind: c_uint,
+    pub process: c_int,
+    pub thread: c_int,
+    pub number: u64,
+    pub name: *const c_char,
+    pub arguments: [u64; 6],
+    pub result: i64,
+}
+
+pub type lfi_tracer = unsafe extern "C" fn(*const lfi_event, *mut c_void);
+
 macro_rules! constants {
     ($($name:ident = $value:literal;)*) => {
         $(pub const $name: c_uint = $value;)*
@@ -95,13 +108,29 @@ constants! {
     LFI_LIMIT_NANOSECONDS = 2;
     LFI_LIMIT_DESCRIPTORS = 3;
     LFI_LIMIT_MAPPINGS = 4;
+    LFI_LIMIT_PROCESSES = 5;
+    LFI_LIMIT_THREADS = 6;
 
     LFI_READ_ONLY = 1;
     LFI_READ_WRITE = 2;
 
+    LFI_LISTEN = 1;
+    LFI_CONNECT = 2;
+
+    LFI_FIRST_PROCESS = 1;
+    LFI_FOREGROUND = 2;
+
     LFI_REFUSED_LOOKUP = 1;
     LFI_REFUSED_CREATION = 2;
     LFI_REFUSED_CHANGE = 3;
+    LFI_REFUSED_PROGRAM = 4;
+    LFI_REFUSED_LISTEN = 5;
+    LFI_REFUSED_CONNECT = 6;
+
+    LFI_EVENT_CALL = 1;
+    LFI_EVENT_RETURN = 2;
+    LFI_EVENT_SIGNAL = 3;
+    LFI_EVENT_EXIT = 4;
 
     LFI_MAX_ARGUMENTS = 48;
 }
@@ -151,6 +180,10 @@ functions! {
     fn lfi_sandbox_set_umask(sandbox: *mut lfi_sandbox, mask: c_uint) -> Status;
     fn lfi_sandbox_grant(sandbox: *mut lfi_sandbox, host_path: *const c_char,
         guest_path: *const c_char, access: c_uint) -> Status;
+    fn lfi_sandbox_allow(sandbox: *mut lfi_sandbox, access: c_uint,
+        address: *const c_char) -> Status;
+    fn lfi_sandbox_give_terminal(sandbox: *mut lfi_sandbox) -> Status;
+    fn lfi_sandbox_signal(sandbox: *mut lfi_sandbox, recipient: c_uint, number: c_int);
     fn lfi_sandbox_refused_path(sandbox: *const lfi_sandbox, index: usize,
         why: *mut c_uint) -> *const c_char;
     fn lfi_sandbox_run(sandbox: *mut lfi_sandbox, arguments: *const *const c_char,
@@ -179,6 +212,10 @@ functions! {
         result: *mut *mut lfi_sandbox) -> Status;
     fn lfi_sandbox_reset(sandbox: *mut lfi_sandbox) -> Status;
     fn lfi_sandbox_perf_map(sandbox: *mut lfi_sandbox, result: *mut *mut c_char) -> Status;
+    fn lfi_sandbox_trace(sandbox: *mut lfi_sandbox, tracer: Option<lfi_tracer>,
+        data: *mut c_void) -> Status;
+    fn lfi_event_read(event: *const lfi_event, destination: *mut c_void, source: lfi_ptr,
+        size: usize) -> c_int;
 
     fn lfi_snapshot_new(sandbox: *mut lfi_sandbox, result: *mut *mut lfi_snapshot) -> Status;
     fn lfi_snapshot_free(snapshot: *mut lfi_snapshot);

@@ -8,6 +8,7 @@ mod common;
 mod host_functions;
 mod lifetimes;
 mod memory;
+mod processes;
 mod settings;
 
 use std::fmt::Debug;
