@@ -9,6 +9,7 @@ RUNTIME_CFLAGS += -fno-delete-null-pointer-checks
 # lfi-run sees only the public header.
 LFI_RUN_CFLAGS := $(RUNTIME_CFLAGS) -Iruntime/include -DLFI_VERSION='"$(LFI_VERSION)"'
 LFI_RUN_SOURCES := $(wildcard runtime/lfi-run/*.c)
+include runtime/lfi-run/trace/trace.mk
 
 # These take an architecture.
 liblfi_cflags = $(RUNTIME_CFLAGS) -iquote runtime -iquote runtime/$(call arch_directory,$(1)) \

@@ -1,8 +1,6 @@
-// What --dir means to a user: where the guest starts, and what to grant when it fails.
+// What --dir means to a user: where the guest starts.
 #ifndef LFI_RUN_DIRECTORIES_H
 #define LFI_RUN_DIRECTORIES_H
-
-#include <lfi.h>
 
 #include "options.h"
 
@@ -10,8 +8,7 @@
 // to do with the working directory: then the guest starts in "/", and does not learn its name.
 char *choose_working_directory(const struct options *options);
 
-// Reports the latest refusal that a --dir would have prevented, if there is one.
-void suggest_grant(const struct options *options, const lfi_sandbox *sandbox,
-                   const char *working_directory);
+// What follows `directory` in `path`, both absolute: "" or "/...". NULL unless it lies there.
+const char *remainder_under(const char *path, const char *directory);
 
 #endif

@@ -5,16 +5,22 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "demangle.h"
 #include "directories.h"
 #include "emulator.h"
+#include "forwarding.h"
+#include "hints.h"
 #include "installation.h"
 #include "options.h"
 #include "report.h"
 #include "tools.h"
+#include "trace/trace.h"
 
 // With the process to itself, a guest can have about as much as a Linux program does.
 enum { STREAM_COUNT = 3, MAX_DESCRIPTORS = 1024, MAX_MAPPINGS = 32768 };
@@ -55,14 +61,55 @@ static void find_open_streams(bool is_open[STREAM_COUNT]) {
     }
 }
 
+// The guest's descriptors come out of this process's, and so do the runtime's own.
+static void make_room_for_descriptors(const struct options *options) {
+    rlim_t needed = 2 * (MAX_DESCRIPTORS + options->threads.value + options->directory_count);
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < needed) {
+        limit.rlim_cur = MIN(needed, limit.rlim_max);
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
+static void set_limit(lfi_sandbox *sandbox, lfi_limit which, const char *option,
+                      struct limit_option limit) {
+    if (limit.value)
+        check_option(lfi_sandbox_set_limit(sandbox, which, limit.value), option,
+                     limit.text ? limit.text : "by default");
+}
+
+static void allow(lfi_sandbox *sandbox, lfi_network_access access, const char *option,
+                  struct words addresses) {
+    static const char *const loopbacks[] = {"127.0.0.1", "[::1]"};
+    for (size_t i = 0; i < addresses.count; i++) {
+        const char *text = addresses.list[i], *port = strchrnul(text, ':');
+        if (port - text != sizeof "localhost" - 1 ||
+            strncasecmp(text, "localhost", port - text) != 0) {
+            check_option(lfi_sandbox_allow(sandbox, access, text), option, text);
+            continue;
+        }
+        for (size_t j = 0; j < sizeof loopbacks / sizeof *loopbacks; j++) {
+            char *numeric;
+            if (asprintf(&numeric, "%s%s", loopbacks[j], port) < 0)
+                fail(STATUS_FAILED, "out of memory");
+            check_option(lfi_sandbox_allow(sandbox, access, numeric), option, text);
+            free(numeric);
+        }
+    }
+}
+
 static void configure(lfi_sandbox *sandbox, const struct options *options,
                       const char *working_directory) {
     check(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_DESCRIPTORS, MAX_DESCRIPTORS));
     check(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MAPPINGS, MAX_MAPPINGS));
-    check(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_NANOSECONDS, options->timeout_nanoseconds));
-    if (options->memory_text)
-        check_option(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MEMORY, options->memory_bytes),
-                     "--memory", options->memory_text);
+    set_limit(sandbox, LFI_LIMIT_NANOSECONDS, "--timeout", options->timeout);
+    set_limit(sandbox, LFI_LIMIT_MEMORY, "--memory", options->memory);
+    set_limit(sandbox, LFI_LIMIT_PROCESSES, "--processes", options->processes);
+    set_limit(sandbox, LFI_LIMIT_THREADS, "--threads", options->threads);
+    make_room_for_descriptors(options);
+    allow(sandbox, LFI_LISTEN, "--listen", options->listen_addresses);
+    allow(sandbox, LFI_CONNECT, "--connect", options->connect_addresses);
+    check(lfi_sandbox_give_terminal(sandbox));
     mode_t mask = umask(0);
     umask(mask);
     check(lfi_sandbox_set_umask(sandbox, mask));
@@ -86,7 +133,7 @@ static void exit_now(int number) {
 static void guard_final_report(const struct options *options) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    if (options->timeout_text) {
+    if (options->timeout.text) {
         signal(SIGALRM, exit_now);
         alarm(1);
     }
@@ -95,7 +142,7 @@ static void guard_final_report(const struct options *options) {
 static void report_ending(const struct options *options, const lfi_error *error) {
     const char *program = options->program;
     if (lfi_error_get_kind(error) == LFI_ERROR_TIMEOUT)
-        report("%s: timed out after %s", program, options->timeout_text);
+        report("%s: timed out after %s", program, options->timeout.text);
     else
         report("%s: %s", program, lfi_error_message(error));
 }
@@ -134,16 +181,22 @@ int main(int count, char **arguments) {
     configure(sandbox, &options, working_directory);
     if (options.wants_perf_map)
         write_perf_map(sandbox);
+    if (options.wants_trace)
+        check(trace_start(sandbox, options.timeout.value));
+    forwarding_start(sandbox);
     if (options.is_debuggee)
         stop_at_start();
 
     int status = 0;
     error = lfi_sandbox_run(sandbox, options.arguments.list, options.environment, &status);
+    if (!error && status == 0)
+        return 0;
+    forwarding_finish(error ? lfi_error_signal(error) : 0);
     if (error && options.is_debuggee)
         stop_at_end(error);
     exit_status = error ? status_for(error) : status;
     // Like a shell, keep quiet about a closed pipe: it is how pipelines end.
-    if (exit_status == 0 || (error && lfi_error_signal(error) == SIGPIPE))
+    if (error && lfi_error_signal(error) == SIGPIPE)
         return exit_status;
     const char *backtrace = error ? demangle(lfi_error_backtrace(error)) : "";
     guard_final_report(&options);

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "report.h"
@@ -16,11 +17,17 @@ static const char help[] =
     "output and error, and nothing else of the host unless granted.\n"
     "\n"
     "  --dir HOST[:GUEST][:ro]  grant the directory HOST; at the absolute path GUEST; read-only\n"
+    "  --listen ADDR:PORT       let the program listen there, as in 127.0.0.1:8080 or [::]:80\n"
+    "  --connect ADDR:PORT      let it connect there. ADDR is numeric, or localhost\n"
     "  --env NAME=VALUE         set an environment variable\n"
     "  --inherit-env            pass on the host's variables too\n"
     "  --argv0 NAME             tell the program that this is its name\n"
-    "  --memory SIZE            limit accessible memory, as in 256M or 1.5G (default: 4G)\n"
+    "  --memory SIZE            limit all processes' memory, as in 256M or 16G (default: 4G)\n"
+    "  --processes N            limit the number of processes (default: 256)\n"
+    "  --threads N              limit the threads of all processes (default: 1024)\n"
     "  --timeout TIME           limit wall-clock time, as in 500ms, 2s, 5m or 1h\n"
+    "  --trace                  print runtime calls and signals on standard error, as strace "
+    "would\n"
     "  --gdb                    debug the program; gdb's options, such as -ex run, may follow.\n"
     "                           Only for programs you would run natively: gdb reads the file, and\n"
     "                           writes breakpoints where its symbols say, which can undo guards\n"
@@ -28,12 +35,14 @@ static const char help[] =
     "  --slot-zero              put the sandbox at address zero, for perf's call graphs\n"
     "  --help, --version\n"
     "\n"
+    "Ctrl-C and other signals go to the program, which may ignore them. SIGKILL always ends it.\n"
+    "\n"
     "Exit status: the program's own, or\n"
     "  124    it timed out             126    it failed verification, or cannot be read\n"
     "  125    lfi-run itself failed    127    it was not found\n"
-    "  128+N  it trapped with signal N\n";
+    "  128+N  it trapped, or signal N ended it\n";
 
-enum { MAX_SPELLINGS = 6 };
+enum { DEFAULT_PROCESSES = 256, DEFAULT_THREADS = 1024, MAX_SPELLINGS = 6 };
 
 struct unit {
     double scale; // 0 ends a table
@@ -63,6 +72,14 @@ static uint64_t parse_quantity(const char *text, const struct unit *units) {
             if (strcasecmp(suffix, units->spellings[i]) == 0 && number * units->scale < 0x1p63)
                 return (uint64_t)(number * units->scale);
     return 0;
+}
+
+static struct limit_option parse_count(const char *option, const char *text) {
+    char *end;
+    uint64_t count = strtoull(text, &end, 10);
+    if (count == 0 || end > text + strspn(text, " 0123456789") || end[strspn(end, " ")])
+        fail(STATUS_FAILED, "%s %s: expected a whole number, 1 or more", option, text);
+    return (struct limit_option){text, count};
 }
 
 static struct directory_option parse_directory(const char *text) {
@@ -138,22 +155,20 @@ static bool take_gdb_option(int count, char **arguments, struct options *options
 }
 
 void options_parse(int count, char **arguments, struct options *options) {
-    static const struct option known[] = {{"dir", required_argument, NULL, 'd'},
-                                          {"env", required_argument, NULL, 'e'},
-                                          {"inherit-env", no_argument, NULL, 'i'},
-                                          {"argv0", required_argument, NULL, '0'},
-                                          {"memory", required_argument, NULL, 'm'},
-                                          {"timeout", required_argument, NULL, 't'},
-                                          {"gdb", no_argument, NULL, 'g'},
-                                          {"debuggee", no_argument, NULL, 'D'},
-                                          {"perf-map", no_argument, NULL, 'p'},
-                                          {"slot-zero", no_argument, NULL, 'z'},
-                                          {"help", no_argument, NULL, 'h'},
-                                          {"version", no_argument, NULL, 'V'},
-                                          {0}};
+    static const struct option known[] = {
+        {"dir", required_argument, NULL, 'd'},       {"listen", required_argument, NULL, 'l'},
+        {"connect", required_argument, NULL, 'c'},   {"env", required_argument, NULL, 'e'},
+        {"inherit-env", no_argument, NULL, 'i'},     {"argv0", required_argument, NULL, '0'},
+        {"memory", required_argument, NULL, 'm'},    {"timeout", required_argument, NULL, 't'},
+        {"processes", required_argument, NULL, 'P'}, {"threads", required_argument, NULL, 'T'},
+        {"trace", no_argument, NULL, 'r'},           {"gdb", no_argument, NULL, 'g'},
+        {"debuggee", no_argument, NULL, 'D'},        {"perf-map", no_argument, NULL, 'p'},
+        {"slot-zero", no_argument, NULL, 'z'},       {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},         {0}};
     *options = (struct options){
         .directories = must_allocate(calloc(count + 1, sizeof *options->directories)),
         .environment = (const char **)must_allocate(calloc(count + 1, sizeof(char *))),
+        .processes.value = DEFAULT_PROCESSES,
     };
     const char *name = NULL;
     for (;;) {
@@ -169,6 +184,12 @@ void options_parse(int count, char **arguments, struct options *options) {
         case 'd':
             options->directories[options->directory_count++] = parse_directory(optarg);
             break;
+        case 'l':
+            words_add(&options->listen_addresses, optarg);
+            break;
+        case 'c':
+            words_add(&options->connect_addresses, optarg);
+            break;
         case 'e':
             set_variable(options->environment, optarg);
             break;
@@ -179,16 +200,23 @@ void options_parse(int count, char **arguments, struct options *options) {
             name = optarg;
             break;
         case 'm':
-            options->memory_text = optarg;
-            options->memory_bytes = parse_quantity(optarg, size_units);
-            if (!options->memory_bytes)
+            options->memory = (struct limit_option){optarg, parse_quantity(optarg, size_units)};
+            if (!options->memory.value)
                 fail(STATUS_FAILED, "--memory %s: expected a size such as 256M or 1.5G", optarg);
             break;
         case 't':
-            options->timeout_text = optarg;
-            options->timeout_nanoseconds = parse_quantity(optarg, time_units);
-            if (!options->timeout_nanoseconds)
+            options->timeout = (struct limit_option){optarg, parse_quantity(optarg, time_units)};
+            if (!options->timeout.value)
                 fail(STATUS_FAILED, "--timeout %s: expected a time such as 500ms or 2s", optarg);
+            break;
+        case 'P':
+            options->processes = parse_count("--processes", optarg);
+            break;
+        case 'T':
+            options->threads = parse_count("--threads", optarg);
+            break;
+        case 'r':
+            options->wants_trace = true;
             break;
         case 'g':
             options->wants_gdb = true;
@@ -214,8 +242,10 @@ void options_parse(int count, char **arguments, struct options *options) {
     }
     if (optind >= count)
         fail(STATUS_FAILED, "no program to run (see lfi-run --help)");
-    if (options->wants_gdb && options->timeout_text)
+    if (options->wants_gdb && options->timeout.text)
         fail(STATUS_FAILED, "--timeout cannot go with --gdb: it would count time at breakpoints");
+    if (!options->threads.text) // each process needs one
+        options->threads.value = MAX(DEFAULT_THREADS, options->processes.value);
     if (options->inherits_environment)
         options->environment = with_host_variables(options->environment);
     options->program = arguments[optind];

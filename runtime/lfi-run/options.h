@@ -14,15 +14,23 @@ struct directory_option {
     bool is_read_only;
 };
 
+struct limit_option {
+    const char *text; // as it was typed, or NULL if it was not
+    uint64_t value;
+};
+
 struct options {
     struct directory_option *directories;
     size_t directory_count;
     const char **environment; // ends with NULL
     bool inherits_environment;
-    const char *memory_text; // NULL for no limit
-    uint64_t memory_bytes;
-    const char *timeout_text; // NULL for no limit
-    uint64_t timeout_nanoseconds;
+    struct words listen_addresses;
+    struct words connect_addresses;
+    struct limit_option memory;  // in bytes
+    struct limit_option timeout; // in nanoseconds
+    struct limit_option processes;
+    struct limit_option threads;
+    bool wants_trace;
     bool wants_gdb;
     struct words for_gdb;      // gdb's own options
     struct words for_debuggee; // all the others, as they were typed

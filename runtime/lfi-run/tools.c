@@ -105,10 +105,7 @@ static void show_debugger(int number) {
 }
 
 void stop_at_start(void) {
-    // Under QEMU the script waits at a breakpoint instead, and only a signal with a handler stops.
-    if (getenv("LFI_GDB_EMULATED"))
-        signal(SIGINT, do_nothing);
-    else
+    if (!getenv("LFI_GDB_EMULATED")) // under QEMU the script waits at a breakpoint instead
         show_debugger(SIGTRAP);
 }
 

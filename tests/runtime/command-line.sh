@@ -18,6 +18,20 @@ done
 for time in '' s -1 0 2x inf '1 s s' '1 2' 9999999999h; do
     refused 'expected a time' --timeout "$time"
 done
+for count in '' 0 -1 1.5 2k '1 2' 0x10; do
+    refused 'expected a whole number' --processes "$count"
+    refused 'expected a whole number' --threads "$count"
+done
+refused '--processes 99999999999999999999: ' --processes 99999999999999999999
+refused '--threads 9999999999: ' --threads 9999999999
+for option in --listen --connect; do
+    refused "$option localhost.invalid:80: the address must be numeric" $option localhost.invalid:80
+    refused 'expected an address and a port' $option localhost
+    refused 'expected an address and a port' $option 8080
+    refused 'from 1 to 65535' $option localhost:http
+    refused 'from 1 to 65535' $option 127.0.0.1:65536
+    refused 'in brackets' $option ::1:80
+done
 refused 'MiB to start' --memory 1M
 refused 'expected NAME=VALUE' --env NAME
 refused 'expected NAME=VALUE' --env =1
@@ -41,6 +55,7 @@ expect_equal "$(cat stdout)" '[--help]'
 for time in '1 s' ' 2SEC ' 5min '3 Hours' 1d; do
     expect_status 0 lfi-run --timeout "$time" --memory '256 mi' --dir data --dir ./data/ tool echo
 done
+expect_status 0 lfi-run --memory 16G --processes ' 2000 ' tool echo
 expect_status 127 lfi-run sh
 expect_text stderr 'PATH is not searched'
 expect_status 0 lfi-run --help

@@ -48,3 +48,13 @@ each_case() {
     done
     ((${#failed[@]} == 0)) || fail "${failed[*]}"
 }
+
+# await_text FILE TEXT: FILE comes to contain TEXT, within a minute or so.
+await_text() {
+    local tries
+    for ((tries = 0; tries < 3000; tries++)); do
+        ! grep -qsF -- "$2" "$1" || return 0
+        sleep 0.02
+    done
+    expect_text "$@"
+}
