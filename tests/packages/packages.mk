@@ -31,3 +31,5 @@ $(foreach name,$(PACKAGE_FILES:tests/packages/%/package.mk=%),$(foreach arch,$(A
 test-packages: $(foreach name,$(PACKAGES),$(foreach arch,$(ARCHES), \
 		$(call package_directory,$(name),$(arch)).passed))
 	@echo "All packages gave the expected results."
+
+include tests/packages/brief/brief.mk
