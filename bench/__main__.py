@@ -2,13 +2,13 @@
 
 import argparse
 import os
-import sys
 from collections.abc import Sequence
 
+from bench.command import run_main
 from bench.estimate import FEWEST_SAMPLES
 from bench.executable import Executable
 from bench.report import Build, processor, show_progress, table
-from bench.workload import BUILDS, Workload, WorkloadError
+from bench.workload import BUILDS, Workload
 
 
 def parse_options() -> argparse.Namespace:
@@ -81,8 +81,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (WorkloadError, OSError) as error:
-        show_progress("")
-        sys.exit(f"bench: {error}")
+    run_main(main)

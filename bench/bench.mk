@@ -8,6 +8,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 include bench/programs.mk
 include bench/compile.mk
 include bench/embedding/embedding.mk
+include bench/unix/unix.mk
 include examples/demo.mk
 include tests/programs/programs.mk
 include tests/csmith/csmith.mk
@@ -40,10 +41,12 @@ count_builds = $(PYTHON) -m bench.count --levels $(LEVELS) --programs $(PROGRAMS
 bench-time: $(timed_builds)
 	@$(time_builds)
 
-bench: $(timed_builds) $(counted_builds) $(embedding_builds)
+bench: $(timed_builds) $(counted_builds) $(embedding_builds) $(unix_builds)
 	@$(time_builds)
 	@echo
 	@$(compare_embedding)
+	@echo
+	@$(compare_unix)
 	@echo
 	@$(count_builds)
 

@@ -7,14 +7,14 @@ import argparse
 import os
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from bench.command import run_main
 from bench.compile_inputs import assembly
 from bench.report import markdown, processor
-from bench.workload import Command, WorkloadError, wait_for_success
+from bench.workload import Command, wait_for_success
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SMALL_ROUNDS = 100
@@ -111,7 +111,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except WorkloadError as error:
-        sys.exit(f"bench: {error}")
+    run_main(main)

@@ -6,13 +6,13 @@ import os
 import shutil
 import statistics
 import subprocess
-import sys
 import tempfile
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
+from bench.command import run_main
 from bench.executable import Executable
 from bench.report import markdown
 from bench.workload import ARM64_HOST, BUILDS, ROOT, Workload, WorkloadError
@@ -100,7 +100,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (WorkloadError, OSError) as error:
-        sys.exit(f"bench: {error}")
+    run_main(main)

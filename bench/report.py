@@ -11,6 +11,8 @@ from pathlib import Path
 from bench.estimate import CONFIDENCE, Estimate, mean_of, time_ratio
 from bench.executable import Executable
 
+INTERVAL = f"{CONFIDENCE:.0%} interval"
+
 
 @dataclass(frozen=True)
 class Build:
@@ -39,6 +41,29 @@ def show_progress(text: str) -> None:
         print(f"\r\x1b[K{text}", end="", file=sys.stderr, flush=True)
 
 
+def three_digits(value: float) -> str:
+    rounded = float(f"{value:.3g}")
+    decimals = max(2 - math.floor(math.log10(rounded)), 0)
+    return f"{rounded:,.{decimals}f}"
+
+
+def duration(seconds: float) -> str:
+    units = ((1e9, "ns"), (1e6, "µs"))
+    scale, name = next((unit for unit in units if seconds * unit[0] < 1000), (1e3, "ms"))
+    return f"{three_digits(seconds * scale)} {name}"
+
+
+def speed_up(ours: Sequence[float], theirs: Sequence[float]) -> list[str]:
+    """Their time over ours in paired rounds, and its interval."""
+    speed = time_ratio(theirs, ours, link_orders=1)
+    value, low, high = (ratio(math.exp(end)) for end in (speed.value, speed.low, speed.high))
+    return [value, f"{low} to {high}"]
+
+
+def ratio(value: float) -> str:
+    return f"{value:.2f}" if 0.1 <= value < 10 else three_digits(value)
+
+
 def percent(log_ratio: float) -> str:
     return f"{math.expm1(log_ratio):+.1%}"
 
@@ -49,7 +74,7 @@ def comparison(time: Estimate, growth: float) -> list[str]:
 
 
 def table(builds: Mapping[str, Build], baselines: Mapping[str, Build]) -> str:
-    rows = [["Program", "Baseline", "Time", f"{CONFIDENCE:.0%} interval", "Text", "Start-up"]]
+    rows = [["Program", "Baseline", "Time", INTERVAL, "Text", "Start-up"]]
     times = []
     growths = []
     for program, build in builds.items():

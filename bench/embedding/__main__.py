@@ -7,14 +7,21 @@ import platform
 import resource
 import statistics
 import subprocess
-import sys
 import tomllib
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from bench.estimate import CONFIDENCE, FEWEST_SAMPLES, time_ratio
-from bench.report import markdown, processor, show_progress
+from bench.command import parse_rounds_and_rows, run_main, show
+from bench.report import (
+    INTERVAL,
+    duration,
+    markdown,
+    processor,
+    show_progress,
+    speed_up,
+    three_digits,
+)
 from bench.workload import ROOT
 
 HARNESS = ROOT / "build/bench/embedding/harness"
@@ -47,17 +54,8 @@ def wasmtime_version() -> str:
     return next(str(package["version"]) for package in packages if package["name"] == "wasmtime")
 
 
-def three_digits(value: float) -> str:
-    rounded = float(f"{value:.3g}")
-    decimals = max(2 - math.floor(math.log10(rounded)), 0)
-    return f"{rounded:,.{decimals}f}"
-
-
 def amount(seconds: float, unit: str) -> str:
-    if unit == "rate":
-        return f"{three_digits(1 / seconds)}/s"
-    scale, name = (1e9, "ns") if seconds < 1e-6 else (1e6, "µs")
-    return f"{three_digits(seconds * scale)} {name}"
+    return f"{three_digits(1 / seconds)}/s" if unit == "rate" else duration(seconds)
 
 
 def compare(row: Row, rounds: int, clock: str) -> list[str]:
@@ -65,21 +63,18 @@ def compare(row: Row, rounds: int, clock: str) -> list[str]:
     os.sched_setaffinity(0, CORES if row.unit == "rate" else {max(CORES)})
     result = fields("time", row.name, str(rounds), clock, rounds=rounds)
     ours, theirs = ([float(word) for word in result[side].split()] for side in ("lfi", "wasmtime"))
-    speed = time_ratio(theirs, ours, link_orders=1)
     return [
         row.title,
         f"`{row.name}`",
         amount(statistics.median(ours), row.unit),
         amount(statistics.median(theirs), row.unit),
-        f"{math.exp(speed.value):.2f}",
-        f"{math.exp(speed.low):.2f} to {math.exp(speed.high):.2f}",
+        *speed_up(ours, theirs),
         result.get("allocator", ""),
     ]
 
 
 def speed_table(rows: Sequence[Row], rounds: int, clock: str) -> str:
-    interval = f"{CONFIDENCE:.0%} interval"
-    headings = ["Operation", "Row", "LFI", "Wasmtime", "Speed-up", interval, "Allocator"]
+    headings = ["Operation", "Row", "LFI", "Wasmtime", "Speed-up", INTERVAL, "Allocator"]
     return markdown([headings, *(compare(row, rounds, clock) for row in rows)])
 
 
@@ -105,36 +100,21 @@ def main() -> None:
     rows = [Row(*line) for line in harness("rows")]
     names = [*(row.name for row in rows), "live"]
     parser = argparse.ArgumentParser(prog="bench.embedding", description=__doc__)
-    parser.add_argument("--rounds", required=True, type=int)
     parser.add_argument("--clock", required=True, choices=("wall", "cpu"))
-    parser.add_argument("rows", nargs="*")
-    options = parser.parse_args()
-    if options.rounds < FEWEST_SAMPLES:
-        parser.error(f"an interval needs at least {FEWEST_SAMPLES} rounds")
-    if unknown := set(options.rows) - set(names):
-        parser.error(f"no row is named {min(unknown)!r}; the rows are: {' '.join(names)}")
-    chosen = options.rows or names
+    options = parse_rounds_and_rows(parser, names)
 
     # On both sides a snapshot holds descriptors. This limit is the process's own.
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
-    def show(text: str) -> None:
-        show_progress("")
-        print(f"\n{text}", flush=True)
-
     print(f"{processor()}, {len(CORES)} cores, Linux {platform.release()}")
     print(f"Wasmtime {wasmtime_version()}. Rounds: {options.rounds}. Rates: {options.clock} clock.")
     for table in ("main", "other"):
-        if selected := [row for row in rows if row.table == table and row.name in chosen]:
+        if selected := [row for row in rows if row.table == table and row.name in options.rows]:
             show(speed_table(selected, options.rounds, options.clock))
-        if table == "main" and "live" in chosen:
+        if table == "main" and "live" in options.rows:
             show(density_table())
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except (subprocess.SubprocessError, OSError) as error:
-        show_progress("")
-        sys.exit(f"bench: {error}")
+    run_main(main)

@@ -9,6 +9,8 @@ from pathlib import Path
 from bench.count import growth_table
 from bench.estimate import hodges_lehmann, mean_of, signed_rank_critical_value, time_ratio
 from bench.executable import Executable
+from bench.unix.__main__ import target
+from bench.unix.rows import Row
 from bench.workload import Workload, WorkloadError
 
 
@@ -41,6 +43,21 @@ class Growth(unittest.TestCase):
         _, _, *rows = ([cell.strip() for cell in line.split("|")] for line in table.splitlines())
         self.assertEqual(rows[0][1:-1], ["a", "1 K", "+44.00%", "+21.00%", "0.48"])
         self.assertEqual(rows[2][1:-1], ["Geometric mean", "", "+20.00%", "+10.00%", "0.50"])
+
+
+class Targets(unittest.TestCase):
+    def test_a_verdict_needs_the_whole_interval(self) -> None:
+        ours = [10e-9, 11e-9, 12e-9, 13e-9, 14e-9, 15e-9]
+        linux = [120e-9] * len(ours)
+        for speed_up, nanoseconds, verdict in (
+            (7, 16, "met"),
+            (9, 13, "too close"),
+            (13, 9, "missed"),
+        ):
+            relative = Row("", "", "", least_speed_up=speed_up)
+            absolute = Row("", "", "", most_seconds=nanoseconds / 1e9)
+            for row in (relative, absolute):
+                self.assertRegex(target(row, ours, linux)[0], f": {verdict}$")
 
 
 class OutputCheck(unittest.TestCase):
