@@ -22,6 +22,7 @@ import gdb.unwinder
 SLOT_SIZE = 1 << 32
 EDGE_SIZE = 2 << 20
 RECORD_ADDRESS = SLOT_SIZE + EDGE_SIZE  # of the debugger_record in debugging.h
+MAX_RUNTIME_SIZE = 1 << 30  # lfi-run's code and the vDSO lie this close together
 
 X86_64_REGISTERS = ["rax", "rdx", "rcx", "rbx", "rsi", "rdi", "rbp", "rsp"]
 X86_64_REGISTERS += [*(f"r{number}" for number in range(8, 16)), "rip"]
@@ -54,12 +55,21 @@ def recover_link_register(registers: dict[str, int]) -> None:
         (registers["x30"],) = read("<Q", registers["x14"] + (instruction & offset_bits) // 128)
 
 
+def is_in_child(pc: int) -> bool:
+    """Each process but the first has a slot elsewhere, whose code gdb knows nothing of."""
+    try:
+        _, call_entry = read("<2Q", RECORD_ADDRESS)
+    except gdb.MemoryError:  # the guest has not started
+        return False
+    return pc >= SLOT_SIZE and abs(pc - call_entry) > MAX_RUNTIME_SIZE
+
+
 class RuntimeUnwinder(gdb.unwinder.Unwinder):
     """Makes all of the runtime one frame, which the guest called."""
 
     def __call__(self, pending_frame: gdb.PendingFrame) -> gdb.UnwindInfo | None:
         pc = pending_frame.read_register("pc")
-        if int(pc) < SLOT_SIZE or pending_frame.level() > 0:
+        if int(pc) < SLOT_SIZE or pending_frame.level() > 0 or is_in_child(int(pc)):
             return None
         names = ARM64_REGISTERS if is_arm64() else X86_64_REGISTERS
         try:
@@ -87,11 +97,13 @@ class RuntimeUnwinder(gdb.unwinder.Unwinder):
 
 def select_guest_frame(event: gdb.StopEvent) -> None:
     newest = gdb.newest_frame()
-    if isinstance(event, gdb.SignalEvent) and newest.pc() >= SLOT_SIZE:
-        caller = newest.older()
-        if caller and caller.pc() < SLOT_SIZE:
-            print("Frame 0 is the LFI runtime, serving a call.")
-            gdb.execute("frame 1")
+    if not isinstance(event, gdb.SignalEvent) or newest.pc() < SLOT_SIZE:
+        return
+    if is_in_child(newest.pc()):
+        print(f"This is a child process, at {newest.pc() % SLOT_SIZE:#x} in its program.")
+    elif (caller := newest.older()) and caller.pc() < SLOT_SIZE:
+        print("Frame 0 is the LFI runtime. Its caller is shown as the guest's first thread.")
+        gdb.execute("frame 1")
 
 
 # Calls from gdb, on x86-64 ------------------------------------------------------------------------
@@ -248,6 +260,8 @@ def main() -> None:
         gdb.execute("set can-use-hw-watchpoints 0")
     else:
         gdb.execute("set exec-wrapper " + " ".join(f'"${name}"' for name in variables))
+    # The runtime interrupts its own threads with ARCH_DEADLINE_SIGNAL.
+    quietly(f"handle SIG{56 if is_arm64() else 61} nostop noprint pass")
     gdb.unwinder.register_unwinder(None, RuntimeUnwinder("lfi"))
     gdb.events.stop.connect(select_guest_frame)
     if not is_arm64():

@@ -139,12 +139,18 @@ static void guard_final_report(const struct options *options) {
     }
 }
 
+// `error` is NULL if the guest exited.
 static void report_ending(const struct options *options, const lfi_error *error) {
     const char *program = options->program;
+    const char *backtrace = error ? demangle(lfi_error_backtrace(error)) : "";
+    guard_final_report(options);
+    if (!error)
+        return;
     if (lfi_error_get_kind(error) == LFI_ERROR_TIMEOUT)
         report("%s: timed out after %s", program, options->timeout.text);
     else
         report("%s: %s", program, lfi_error_message(error));
+    fputs(backtrace, stderr);
 }
 
 int main(int count, char **arguments) {
@@ -192,17 +198,13 @@ int main(int count, char **arguments) {
     if (!error && status == 0)
         return 0;
     forwarding_finish(error ? lfi_error_signal(error) : 0);
-    if (error && options.is_debuggee)
-        stop_at_end(error);
     exit_status = error ? status_for(error) : status;
     // Like a shell, keep quiet about a closed pipe: it is how pipelines end.
-    if (error && lfi_error_signal(error) == SIGPIPE)
-        return exit_status;
-    const char *backtrace = error ? demangle(lfi_error_backtrace(error)) : "";
-    guard_final_report(&options);
-    if (error)
+    if (!error || lfi_error_signal(error) != SIGPIPE) {
         report_ending(&options, error);
-    fputs(backtrace, stderr);
-    suggest_grant(&options, sandbox, working_directory);
+        suggest_grant(&options, sandbox, working_directory);
+    }
+    if (error && options.is_debuggee)
+        stop_at_end(error);
     return exit_status;
 }

@@ -31,6 +31,8 @@ pub(crate) struct State<T> {
     /// A guest can duplicate a descriptor, so one stays open even after its stream is set again.
     pub(crate) lent: Vec<Box<dyn AsFd + Send>>,
     pub(crate) interrupt: Option<InterruptHandle>,
+    /// liblfi keeps a tracer after its run, and through a reset, when its data is gone.
+    pub(crate) has_stale_tracer: bool,
 }
 
 impl<T> Guest<T> {

@@ -62,8 +62,8 @@ impl<T> Guest<T> {
         }
     }
 
-    /// The guest's own bytes, with no copy. The guest cannot run while they are borrowed. A shared
-    /// mapping is refused, since others could change it.
+    /// The guest's own bytes, with no copy. The guest cannot run while they are borrowed. Nothing
+    /// else can change them: a library has no shared mappings, and a program's end with its run.
     pub fn bytes(&self, address: GuestPtr, size: usize) -> Result<&[u8]> {
         let start = self.locate(address, size, Access::ReadOnly)?;
         // SAFETY: the range is readable, and only `&mut self` can change or unmap it.

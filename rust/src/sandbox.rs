@@ -5,6 +5,7 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, take};
 use std::ops::{Deref, DerefMut};
+use std::ptr;
 use std::sync::Arc;
 
 use crate::callbacks::{Callbacks, Inherited};
@@ -45,6 +46,7 @@ impl<T> Sandbox<T> {
             callbacks: Callbacks::new(closures.clone()),
             lent: Vec::new(),
             interrupt: None,
+            has_stale_tracer: false,
         });
         // SAFETY: the sandbox is new. `free` takes the box back.
         unsafe { sys::lfi_sandbox_set_data(raw, Box::into_raw(state).cast()) };
@@ -58,6 +60,19 @@ impl<T> Sandbox<T> {
     /// of the streams. `environment` holds `NAME=VALUE` strings. The program runs on this thread,
     /// and on more if it needs them. All its threads and processes have ended when this returns.
     pub fn run<S: AsRef<OsStr>>(&mut self, arguments: &[S], environment: &[S]) -> Result<i32> {
+        if self.state().has_stale_tracer {
+            // SAFETY: no run is in progress.
+            unsafe { check(sys::lfi_sandbox_trace(self.raw, None, ptr::null_mut())) }?;
+            self.state().has_stale_tracer = false;
+        }
+        self.run_as_set(arguments, environment)
+    }
+
+    pub(crate) fn run_as_set<S: AsRef<OsStr>>(
+        &mut self,
+        arguments: &[S],
+        environment: &[S],
+    ) -> Result<i32> {
         let (arguments, environment) = (CList::new(arguments)?, CList::new(environment)?);
         let (arguments, environment) = (arguments.as_ptr(), environment.as_ptr());
         // SAFETY: the lists are live, and nothing is borrowed.

@@ -116,25 +116,6 @@ unsafe extern "C" fn hand_over(raw: *const sys::lfi_event, events: *mut c_void) 
     }
 }
 
-/// Turns tracing off before the sender goes, even in a panic.
-struct Tracing<'a, T> {
-    sandbox: &'a mut Sandbox<T>,
-    events: Sender<Event>,
-}
-
-impl<T> Drop for Tracing<'_, T> {
-    fn drop(&mut self) {
-        // SAFETY: no run is in progress.
-        let _ = unsafe {
-            check(sys::lfi_sandbox_trace(
-                self.sandbox.raw(),
-                None,
-                ptr::null_mut(),
-            ))
-        };
-    }
-}
-
 impl<T> Sandbox<T> {
     /// As [`run`](Self::run), but shows `tracer` each event, one at a time, on another thread. If
     /// it panics, the guest is interrupted, and the panic goes on from here.
@@ -158,22 +139,13 @@ impl<T> Sandbox<T> {
             let watcher = watcher.map_err(|cause| {
                 Error::of_kind(ErrorKind::Host, format!("cannot start a thread: {cause}"))
             })?;
-            let outcome = {
-                let tracing = Tracing {
-                    sandbox: self,
-                    events,
-                };
-                let data = ptr::from_ref(&tracing.events).cast_mut().cast();
-                // SAFETY: `hand_over` gets the sender that it expects, until `tracing` is dropped.
-                unsafe {
-                    check(sys::lfi_sandbox_trace(
-                        tracing.sandbox.raw(),
-                        Some(hand_over),
-                        data,
-                    ))
-                }?;
-                tracing.sandbox.run(arguments, environment)
-            };
+            let data = ptr::from_ref(&events).cast_mut().cast();
+            // SAFETY: `hand_over` gets the sender that it expects. It lasts through this run, and
+            // `run` takes the tracer away before any other.
+            unsafe { check(sys::lfi_sandbox_trace(self.raw(), Some(hand_over), data)) }?;
+            self.state().has_stale_tracer = true;
+            let outcome = self.run_as_set(arguments, environment);
+            drop(events); // which ends the watcher
             if let Err(payload) = watcher.join().and_then(|watched| watched) {
                 resume_unwind(payload);
             }

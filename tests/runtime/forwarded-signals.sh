@@ -54,7 +54,7 @@ press() {
 }
 press 'PS1="status=\\$?>"\n' 'status=0>'
 
-press 'lfi-run signalled handle\n' ready
+press 'lfi-run --timeout 10m signalled handle\n' ready
 press '\003' 'parent got INT' 'child got INT'
 press '\034' 'parent got QUIT' 'child got QUIT'
 press '\032' Stopped 'status=148>'
@@ -75,7 +75,7 @@ expect_no_text screen lfi-run
 press 'lfi-run signalled default </dev/null >log 2>&1\n'
 await_text log ready
 press '\032' Stopped
-press 'kill %%; fg\n' 'status=143>'
+press 'kill -USR1 %%; fg\n' 'status=138>'
 
 # The terminal's modes come back. This shell would not see to that.
 press "stty -g >before; sh -c 'trap : INT; lfi-run signalled quiet; stty -g >after'\n" ready
@@ -84,7 +84,7 @@ expect_equal "$(cat after)" "$(cat before)"
 
 # The terminal goes away.
 : >log
-press 'echo $$ >leader; exec lfi-run --timeout 1m signalled handle >>log\n'
+press 'echo $$ >leader; exec lfi-run --timeout 10m signalled handle >>log\n'
 await_text log ready
 kill -KILL $!
 await_text log 'parent got HUP'

@@ -118,8 +118,11 @@ static void show(const lfi_event *event, const struct line *line) {
         write_held(line->text);
         return;
     }
-    if (held.thread == event->thread)
-        write_held(") = ?");
+    if (held.thread == event->thread) { // its call had no return
+        bool has_executed =
+            event->kind != LFI_EVENT_EXIT && strncmp(held.start.text, "execve", 6) == 0;
+        write_held(has_executed ? ") = 0" : ") = ?");
+    }
     write_unfinished();
     if (event->kind == LFI_EVENT_CALL) {
         held.thread = event->thread;
