@@ -109,7 +109,8 @@ static void configure(lfi_sandbox *sandbox, const struct options *options,
     make_room_for_descriptors(options);
     allow(sandbox, LFI_LISTEN, "--listen", options->listen_addresses);
     allow(sandbox, LFI_CONNECT, "--connect", options->connect_addresses);
-    check(lfi_sandbox_give_terminal(sandbox));
+    // Only a library is refused, and the run has a better message for that.
+    lfi_error_free(lfi_sandbox_give_terminal(sandbox));
     mode_t mask = umask(0);
     umask(mask);
     check(lfi_sandbox_set_umask(sandbox, mask));

@@ -56,6 +56,9 @@ for time in '1 s' ' 2SEC ' 5min '3 Hours' 1d; do
     expect_status 0 lfi-run --timeout "$time" --memory '256 mi' --dir data --dir ./data/ tool echo
 done
 expect_status 0 lfi-run --memory 16G --processes ' 2000 ' tool echo
+echo 'int one(void) { return 1; }' | lfi-clang -flfi-library -xc - -o library
+expect_status 125 lfi-run library
+expect_text stderr 'library: this is a library'
 expect_status 127 lfi-run sh
 expect_text stderr 'PATH is not searched'
 expect_status 0 lfi-run --help
