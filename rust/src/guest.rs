@@ -3,6 +3,9 @@
 //! The crate's safety rests on one rule: whatever can run the guest, or free what liblfi has lent,
 //! takes `&mut Guest`. What liblfi lends borrows the `Guest`. During a call that `&mut` is with
 //! liblfi, which passes it on to one host function at a time.
+//!
+//! A program's run may use more threads, but they end before it returns, and none of them reaches
+//! the `State`: only a library has host functions, and a library has one thread.
 
 use std::cell::UnsafeCell;
 use std::marker::{PhantomData, PhantomPinned};
@@ -28,6 +31,8 @@ pub(crate) struct State<T> {
     /// A guest can duplicate a descriptor, so one stays open even after its stream is set again.
     pub(crate) lent: Vec<Box<dyn AsFd + Send>>,
     pub(crate) interrupt: Option<InterruptHandle>,
+    /// liblfi keeps a tracer after its run, and through a reset, when its data is gone.
+    pub(crate) has_stale_tracer: bool,
 }
 
 impl<T> Guest<T> {
