@@ -23,6 +23,7 @@ struct request {
     int flags;
     char path[PATH_MAX];
     char name[PATH_MAX + 32]; // by which an interpreter can open it
+    char program[PATH_MAX];   // as command.path, or empty
     struct script_line scripts[MAX_SCRIPTS + 1];
     size_t script_count;
 };
@@ -32,6 +33,7 @@ struct launch {
     struct address_space *memory;
     uint32_t stack_pointer;
     struct command command;
+    char name[sizeof((struct task *)0)->name];
 };
 
 // Finding the program -----------------------------------------------------------------------------
@@ -58,11 +60,13 @@ static int find_program(struct task *task, struct request *request, lfi_module *
         if (strcmp(path, "/proc/self/exe") == 0) {
             *module = task->memory->module;
             (*module)->references++;
+            const char *program = task->process->command.path;
+            snprintf(request->program, sizeof request->program, "%s", program ? program : "");
             return 0;
         }
         struct stat status;
         int file = open_program(task, count ? AT_FDCWD : request->directory, path,
-                                count ? 0 : request->flags, &status);
+                                count ? 0 : request->flags, &status, request->program);
         if (file < 0)
             return file;
         int error = examine(task, request, file, &status, module);
@@ -148,7 +152,8 @@ static int prepare(struct task *task, const struct request *request, lfi_module 
     if (failure)
         error = lfi_error_get_kind(failure) == LFI_ERROR_USAGE ? -E2BIG : -ENOMEM;
     lfi_error_free(failure);
-    launch->command = command_new(request->name, arguments);
+    launch->command = command_new(request->program[0] ? request->program : NULL, arguments);
+    strncpy(launch->name, basename(request->name), sizeof launch->name - 1);
     return error;
 }
 
@@ -173,7 +178,7 @@ static long launch_when_alone(struct task *task) {
     process_forget_program(process);
     process->has_executed = true;
     process->exit_signal = SIGCHLD;
-    process_set_command(task, launch->command);
+    process_set_command(task, launch->command, launch->name);
     task_set_id(task, process->id);
     task->signals.stack = (struct signal_stack){0};
     task->needs_attention = true;

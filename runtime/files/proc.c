@@ -17,6 +17,7 @@ static const struct entry {
 } entries[] = {
     {"/cmdline", S_IFREG | 0444, proc_write_arguments},
     {"/comm", S_IFREG | 0444, proc_write_name},
+    {"/exe", S_IFLNK | ACCESSPERMS, NULL},
     {"/fd", S_IFDIR | 0555, NULL},
     {"/stat", S_IFREG | 0444, proc_write_stat},
     {"/status", S_IFREG | 0444, proc_write_status},
@@ -32,6 +33,8 @@ struct node {
 
 static bool is_shown(const struct entry *entry, const struct process *process,
                      const struct process *asker) {
+    if (S_ISLNK(entry->mode))
+        return process->command.path;
     return !S_ISDIR(entry->mode) || process == asker;
 }
 
@@ -84,7 +87,12 @@ int proc_locate(const struct process *asker, const char *path, struct stat *stat
 }
 
 int proc_read_link(const struct process *asker, const char *path, char target[PATH_MAX]) {
-    return strcmp(path, PROC_SELF) == 0 ? snprintf(target, PATH_MAX, "%d", asker->id) : -ENOENT;
+    if (strcmp(path, PROC_SELF) == 0)
+        return snprintf(target, PATH_MAX, "%d", asker->id);
+    struct node node;
+    if (!parse(asker, path, &node) || !node.entry)
+        return -ENOENT; // the process has gone
+    return snprintf(target, PATH_MAX, "%s", node.process->command.path);
 }
 
 int proc_open(struct task *task, const char *path, const struct stat *status,

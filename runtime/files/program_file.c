@@ -1,5 +1,6 @@
 #include "files/program_file.h"
 
+#include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -18,7 +19,7 @@ static bool may_execute(int host, struct stat *status) {
 }
 
 int open_program(struct task *task, int directory, const char *path, int at_flags,
-                 struct stat *status) {
+                 struct stat *status, char resolved[PATH_MAX]) {
     if (at_flags & ~(AT_EMPTY_PATH | AT_SYMLINK_NOFOLLOW))
         return -EINVAL;
     SCOPED_PLACE(place);
@@ -28,6 +29,7 @@ int open_program(struct task *task, int directory, const char *path, int at_flag
     bool is_granted = place.file ? place.file->kind == FILE_GRANTED : place.grant != NULL;
     if (!S_ISREG(place.status.st_mode) || !is_granted)
         return S_ISLNK(place.status.st_mode) ? -ELOOP : -EACCES;
+    snprintf(resolved, PATH_MAX, "%s", place.file ? "" : place.path);
     int host = place.file ? reopen_granted(task, place.file, O_RDONLY)
                           : open_granted(task, &place, O_RDONLY | O_NONBLOCK, 0);
     if (host < 0 || UNLOCKED(task, may_execute(host, status)))

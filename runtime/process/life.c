@@ -163,8 +163,7 @@ void command_destroy(struct command *command) {
     *command = (struct command){0};
 }
 
-void process_set_command(struct task *task, struct command command) {
-    const char *name = command.path ? command.path : command.arguments;
+void process_set_command(struct task *task, struct command command, const char *name) {
     strncpy(task->name, name ? basename(name) : "", sizeof task->name - 1);
     task->process->command = command;
 }

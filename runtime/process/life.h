@@ -50,7 +50,7 @@ siginfo_t process_news(struct process *process);
 // `arguments` ends with NULL. Either may be NULL, and so may the copies, for want of memory.
 struct command command_new(const char *path, const char *const *arguments);
 void command_destroy(struct command *command);
-// Takes it over, and names the task after it.
-void process_set_command(struct task *task, struct command command);
+// Takes it over, and names the task after the path `name`, which may be NULL.
+void process_set_command(struct task *task, struct command command, const char *name);
 
 #endif

@@ -10,7 +10,7 @@ enum { FIRST_PROCESS_ID = 1, MAX_COMMAND_SIZE = 4096 };
 
 // What a process last executed.
 struct command {
-    char *path;      // as execve was given it, or NULL for the first program
+    char *path;      // normal, of the ELF file. NULL if the host or a descriptor gave that.
     char *arguments; // each with its terminator, cut short at MAX_COMMAND_SIZE
     size_t size;
 };

@@ -47,7 +47,7 @@ static void begin(struct worker *worker, const char *const *arguments) {
     task->memory->users = 1;
     task->worker = worker;
     worker->successor = task;
-    process_set_command(task, command_new(NULL, arguments));
+    process_set_command(task, command_new(NULL, arguments), arguments ? arguments[0] : NULL);
     terminal_begin_run(sandbox);
     mailbox_open(&sandbox->mailbox);
     is_kicked = task->needs_attention = true; // for signals that came before

@@ -376,6 +376,19 @@ CASE(processes_in_proc) {
     await_byte(ends.reader);
 }
 
+ROLE(through_a_link) {
+    char target[4096] = "";
+    SUCCEEDS(readlink("/proc/self/exe", target, sizeof target));
+    CHECK(strcmp(target, realpath("alias", NULL)) == 0);
+    CHECK(strcmp(text_of(getpid(), "comm"), "alias\n") == 0);
+    CHECK(strcmp(realpath("/proc/self/exe", NULL), target) == 0);
+}
+
+CASE(path_of_the_program) {
+    SUCCEEDS(symlink(command_line[0], "alias"));
+    SUCCEEDS(execl("alias", "other", "through_a_link", NULL));
+}
+
 SANDBOX_CASE(nothing_else_in_proc) {
     const char *paths[] = {
         "/proc/self/mem",        "/proc/self/maps", "/proc/1/root/etc", "/proc/self/environ",
