@@ -54,12 +54,20 @@ static void force_for_bad_frame(struct task *task) {
     force(task, &info);
 }
 
+static bool is_unmapped(const struct task *task, uint32_t address) {
+    struct page_range byte = {address, (uint64_t)address + 1};
+    return regions_states(&task->memory->regions, byte) & (1 << PAGES_FREE | 1 << PAGES_GUARD);
+}
+
 void handler_take_fault(struct task *task) {
     struct fault *fault = &task->fault;
     siginfo_t info = signal_info(fault->number, fault->code, NULL);
     uint32_t address = fault->address - task->cpu.base;
     if (fault->number == SIGSEGV)
         arch_find_guarded_target(task, address, &address);
+    // To the kernel all of a slot is mapped.
+    if (fault->number == SIGSEGV && fault->code == SEGV_ACCERR && is_unmapped(task, address))
+        info.si_code = SEGV_MAPERR;
     if (fault->code != SI_KERNEL)                  // or else the processor gave none
         info.si_addr = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
     if (force(task, &info))
