@@ -35,7 +35,7 @@ endef
 $(foreach sanitizer,$(SANITIZERS),$(eval $(call sanitizer_rules,$(sanitizer))))
 
 .PHONY: test-sanitizers test-sanitizers-briefly
-test-sanitizers: SANITIZED_TESTS = $(wildcard tests/embedding/*.sh) \
+test-sanitizers: SANITIZED_TESTS = $(wildcard tests/embedding/*.sh) tests/unix/embedded.sh \
 	$(shell grep -l '^host ' tests/runtime/*.sh tests/runtime/$(call arch_directory,$(HOST_ARCH))/*.sh)
 test-sanitizers-briefly: SANITIZED_TESTS = tests/embedding/host-functions.sh tests/embedding/threads.sh
 test-sanitizers test-sanitizers-briefly: all $(SANITIZERS:%=$(BUILD)/sanitizers/%/liblfi.a)

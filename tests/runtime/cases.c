@@ -7,7 +7,7 @@ static struct {
     const char *name;
     void (*function)(void);
     bool is_listed;
-} cases[128];
+} cases[256];
 static size_t case_count;
 
 char **command_line;

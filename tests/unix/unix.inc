@@ -11,7 +11,8 @@ cases_guest() {
 
 # run_guest_cases NAME [LFI_RUN_OPTION]...: runs each case in a sandbox that is granted `.`.
 run_guest_cases() {
-    each_case lfi-run --dir . --env "SEED=${SEED-}" --env "EMULATED=${EMULATED-}" "${@:2}" "$PWD/$1"
+    each_case lfi-run --dir . --env "SEED=${SEED-}" --env "STORM=${STORM-}" \
+        --env "EMULATED=${EMULATED-}" "${@:2}" "$PWD/$1"
 }
 
 # check_against_linux NAME [FLAG]...: runs each case without a sandbox, which tests the test. QEMU's
@@ -32,3 +33,24 @@ check_guest() {
     cases_guest "$1"
     run_guest_cases "$@"
 }
+
+# Makes the named pipe on which cases block in the host.
+make_fifos() {
+    mkdir -p linux
+    mkfifo fifo linux/fifo
+}
+
+# Builds a library that does nothing, as ./library.lfi
+empty_library() {
+    lfi-clang -flfi-library -flfi-export=strlen -x c - -o library.lfi </dev/null
+}
+
+# Flags for a guest that includes guests/registers.h, and for one that uses the widest vectors too.
+machine=("$unix/$arch_directory/machine.S" -O2)
+wide_machine=("${machine[@]}")
+vector_width=16
+if [[ $arch == x86_64 ]] && grep -qw avx512bw /proc/cpuinfo; then
+    wide_machine+=(-DWIDTH=$((vector_width = 64)) -mavx512bw)
+elif [[ $arch == x86_64 ]] && grep -qw avx /proc/cpuinfo; then
+    wide_machine+=(-DWIDTH=$((vector_width = 32)) -mavx)
+fi

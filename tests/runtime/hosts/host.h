@@ -52,13 +52,17 @@ static inline int count_mappings(void) {
     return count;
 }
 
-static inline int count_descriptors(void) {
-    DIR *directory = opendir("/proc/self/fd");
+static inline int count_entries(const char *path) {
+    DIR *directory = opendir(path);
     int count = 0;
     while (readdir(directory))
         count++;
     closedir(directory);
     return count;
+}
+
+static inline int count_descriptors(void) {
+    return count_entries("/proc/self/fd");
 }
 
 #endif
