@@ -31,5 +31,5 @@ guest tool
 mkdir -p rw/a/b/c
 (ulimit -n 8 && lfi-run --dir rw:/rw --dir ro:/ro:ro tool write /rw/a/b/c/new)
 
-lfi-run --dir /:ro escapes root
+lfi-run --dir /:ro escapes root 5<secret
 script --quiet --return --command 'lfi-run escapes terminal' /dev/null

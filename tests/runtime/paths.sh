@@ -33,8 +33,8 @@ ln -s "$work" alias
 prints / tool pwd
 prints / --dir data:/d tool pwd
 prints /work --dir .:/work tool pwd
-prints '. ..' tool ls /
-prints '. .. a b' --dir data:/a/1 --dir other:/a/2 --dir .:/b tool ls /
+prints '. .. dev proc' tool ls /
+prints '. .. a b dev proc' --dir data:/a/1 --dir other:/a/2 --dir .:/b tool ls /
 prints '. .. data' --dir data tool ls .
 prints "$work/other/y" --dir data --dir other tool realpath data/relative
 
@@ -53,7 +53,7 @@ suggests "$work/other" --dir data tool cat data/relative
 suggests /etc tool cat /etc/passwd
 suggests data:/d --dir data:/d:ro tool write /d/x
 suggests "'a b'" --dir data:ro --dir 'a b:ro' --dir other:/o:ro tool write 'a b/new'
-suggests /dev:ro tool write /dev/null
+prints '' tool write /dev/null
 
 # Following a hint works.
 helps() {
@@ -64,10 +64,8 @@ helps() {
 helps c:/d tool write c:/d/new
 helps k:ro/ tool write k:ro/new
 helps "data --dir $work/other" tool cat data/relative
-for path in /dev/stdin /dev/fd/0 /dev/ptmx; do
-    expect_status 1 lfi-run tool cat $path
-    expect_text stderr 'no --dir can grant'
-done
+expect_status 1 lfi-run tool cat /dev/ptmx
+expect_text stderr 'no --dir can grant'
 
 # No hint where no grant would help, or for what the C library merely looked for.
 for command in 'cat data/missing' 'write missing/new' 'cat /proc/self/maps' probe; do

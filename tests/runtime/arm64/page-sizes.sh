@@ -5,13 +5,15 @@ source "$(dirname "$0")/../runtime.inc"
 for name in calls hostile memory tool traps; do
     guest $name
 done
+lfi-clang "$root"/tests/unix/guests/{processes,mappings}.c "$here/cases.c" -o unix
+mapfile -t objects < <(find "$root/runtime/lfi-run" -name '*.c' -printf "$root/build/runtime/aarch64/lfi-run/%P.o\n")
 
 for page in 16384 65536; do
     ((page >= $(getconf PAGESIZE))) || continue
     mkdir $page
     (
         cd $page
-        host_cc_with_liblfi -D_GNU_SOURCE= -DLFI_VERSION='""' -DPAGE=$page "$root"/runtime/lfi-run/*.c \
+        host_cc_with_liblfi -DPAGE=$page "${objects[@]}" \
             "$here/arm64/large_pages.c" "$root/build/runtime/aarch64/liblfi_demangle.a" \
             -Wl,--wrap={getpagesize,mmap,munmap,mprotect,madvise} -o lfi-run
         run() { run_native ./lfi-run "$@"; }
@@ -21,6 +23,10 @@ for page in 16384 65536; do
         run --memory 100M ../memory limit
         run ../memory whole
         run --dir . ../memory model
+        for name in fork_copies_everything a_child_sees_nothing_of_the_dead parts_of_a_shared_mapping \
+            remapping_private_memory remapping_a_shared_file; do
+            expect_equal "$(run --dir . --env EMULATED=1 ../unix $name)" passed
+        done
         mkdir rw
         run --dir rw:/rw --memory 256M ../hostile 1 >/dev/null
         chmod -R u+rwx rw

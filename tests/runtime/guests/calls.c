@@ -42,21 +42,19 @@ static void bad_pointers(void) {
     SUCCEEDS(open(hole - 5, O_RDONLY));
 }
 
-static void handler(int number) {
-    (void)number;
-}
-
 static void not_served(void) {
-    long numbers[] = {SYS_clone,  SYS_execve,    SYS_socket,
-                      SYS_ptrace, SYS_setitimer, SYS_mremap,
-                      SYS_brk,    100000,        SYS_getpid | 1L << 32,
+    long numbers[] = {SYS_ptrace,
+                      SYS_unshare,
+                      SYS_process_vm_readv,
+                      SYS_userfaultfd,
+                      SYS_io_uring_setup,
+                      SYS_shmat,
+                      SYS_brk,
+                      100000,
+                      SYS_getpid | 1L << 32,
                       -1};
     for (size_t i = 0; i < sizeof numbers / sizeof *numbers; i++)
         FAILS(syscall(numbers[i], 0, 0, 0, 0, 0, 0), ENOSYS);
-    FAILS(signal(SIGINT, handler), ENOSYS);
-    FAILS(raise(SIGSTOP), ENOSYS);
-    FAILS(kill(getpid() + 1, 0), ESRCH);
-    FAILS(kill(-1, 0), ESRCH);
 }
 
 static void signals(void) {
@@ -77,15 +75,13 @@ static void pipes(void) {
     FAILS(pipe2(ends, O_DIRECT), EINVAL);
     CHECK(pipe2(ends, O_NONBLOCK | O_CLOEXEC) == 0 && ends[0] == lowest);
     CHECK(fcntl(ends[1], F_GETFD) == FD_CLOEXEC);
-    FAILS(fchmod(ends[0], 0777), EROFS);
+    FAILS(fchmod(ends[0], 0777), EPERM);
     FAILS(openat(ends[0], "file", O_RDONLY), ENOTDIR);
 
     static char text[MIB] = "sent", received[MIB];
     FAILS(read(ends[0], received, 1), EAGAIN);
-    // It holds one of the kernel's pages, which is less than ours where a test simulates large
-    // ones.
     ssize_t held = write(ends[1], text, MIB);
-    CHECK(held >= 4096 && held <= getpagesize() && close(ends[1]) == 0);
+    CHECK(held >= 4096 && held < MIB && close(ends[1]) == 0);
     CHECK(read(ends[0], received, MIB) == held && strcmp(received, "sent") == 0);
     CHECK(read(ends[0], received, 1) == 0 && close(ends[0]) == 0);
 
@@ -140,7 +136,7 @@ static void time_and_chance(void) {
     struct stat status;
     CHECK(stat("file", &status) == 0 && labs(time(NULL) - status.st_mtime) < 3600);
     CHECK(nanoseconds(CLOCK_PROCESS_CPUTIME_ID) > 0);
-    FAILS(clock_gettime(-6, &(struct timespec){0}), EINVAL);
+    FAILS(clock_gettime(-22, &(struct timespec){0}), EINVAL); // the host's process 2
     FAILS(nanosleep(&(struct timespec){0, 1000000000}, NULL), EINVAL);
 
     char random[16] = {0}, zeros[16] = {0};

@@ -74,7 +74,7 @@ static void change_read_only(const char *directory) {
         FAILS(ioctl(file, _IOW('f', 2, long), &(long){0}), ENOTTY); // FS_IOC_SETFLAGS
     }
     FAILS(write(open("file", O_PATH | O_RDWR | O_TRUNC), "x", 1), EBADF);
-    FAILS(mmap(NULL, 1, PROT_WRITE, MAP_SHARED, open("file", O_RDONLY), 0), ENODEV);
+    FAILS(mmap(NULL, 1, PROT_WRITE, MAP_SHARED, open("file", O_RDONLY), 0), EACCES);
 }
 
 static void move_grants(void) {
@@ -95,7 +95,7 @@ static void gain_privilege(void) {
     FAILS(fchown(file, status.st_uid + 1, -1), EPERM);
     FAILS(chown("/rw/created", -1, status.st_gid + 1), EPERM);
     FAILS(open("/rw/setuid", O_WRONLY | O_TRUNC), EPERM);
-    FAILS(mknod("/rw/device", S_IFCHR | 0666, 0x101), ENOSYS);
+    FAILS(mknod("/rw/device", S_IFCHR | 0666, 0x101), EPERM);
 }
 
 // Standard input is a directory, and standard output a log opened for appending.
@@ -124,14 +124,15 @@ static void misuse_terminal(void) {
 static void reach_the_host(void) {
     char target[64];
     SUCCEEDS(open("/etc/passwd", O_RDONLY));
-    FAILS(open("/proc", O_RDONLY), EACCES);
-    FAILS(open("/proc/self/mem", O_RDONLY), EACCES);
-    FAILS(open("/proc/self/root/etc/passwd", O_RDONLY), EACCES);
+    // The runtime has a /proc and some devices of its own.
+    CHECK(readlink("/proc/self", target, sizeof target) == 1 && target[0] == '1');
+    FAILS(open("/proc/self/mem", O_RDONLY), ENOENT);
+    FAILS(open("/proc/self/root/etc/passwd", O_RDONLY), ENOENT);
+    FAILS(open("/proc/2", O_RDONLY), ENOENT);
     FAILS(open("/etc/../proc/thread-self/maps", O_PATH), EACCES);
-    FAILS(open("/dev/fd/0", O_RDONLY), EACCES);
-    FAILS(readlink("/proc/self", target, sizeof target), EACCES);
-    FAILS(open("/dev/tty", O_RDONLY), EACCES);
-    FAILS(access("/dev/tty", R_OK), EACCES);
+    FAILS(open("/dev/fd/5", O_RDONLY), ENOENT);
+    FAILS(open("/dev/tty", O_RDONLY), ENXIO);
+    FAILS(open("/dev/ptmx", O_RDONLY), EACCES);
     SUCCEEDS(access("/dev/null", W_OK));
     SUCCEEDS(write(open("/dev/null", O_WRONLY | O_CREAT | O_TRUNC, 0666), "x", 1));
 }

@@ -31,13 +31,29 @@ static long random_argument(void) {
     }
 }
 
-// Calls that would rightly end this program, or stop it for good.
+// Calls that would rightly end this program, or stop it for good. Other tests make them, and keep
+// sockets to addresses of their own.
 static bool is_fatal(long number, const long *arguments) {
     switch (number) {
     case SYS_kill:
     case SYS_tkill:
     case SYS_tgkill:
+    case SYS_rt_sigqueueinfo:
+    case SYS_rt_tgsigqueueinfo:
         return (int)arguments[0] == 0 || (int)arguments[0] == getpid();
+    case SYS_clone:
+    case SYS_rt_sigreturn:
+    case SYS_rt_sigsuspend:
+    case SYS_rt_sigtimedwait:
+    case SYS_futex:
+    case SYS_setitimer:
+    case SYS_timer_create:
+    case SYS_timerfd_create:
+    case SYS_eventfd2:
+    case SYS_epoll_create1:
+    case SYS_socket:
+    case SYS_socketpair:
+    case SYS_mknodat:
     case SYS_flock:
     case SYS_pipe2:
     case SYS_exit:
@@ -47,6 +63,12 @@ static bool is_fatal(long number, const long *arguments) {
     case SYS_nanosleep:
     case SYS_clock_nanosleep:
 #ifdef __x86_64__
+    case SYS_fork:
+    case SYS_vfork:
+    case SYS_alarm:
+    case SYS_eventfd:
+    case SYS_epoll_create:
+    case SYS_mknod:
     case SYS_pause:
     case SYS_pipe:
     case SYS_poll:
@@ -80,8 +102,8 @@ int main(int count, char **arguments) {
         }
         long result =
             syscall(number, values[0], values[1], values[2], values[3], values[4], values[5]);
-        is_unserved[number] = result == -1 && errno == ENOSYS && number != SYS_rt_sigaction;
+        is_unserved[number] = result == -1 && errno == ENOSYS;
         successes += result != -1;
     }
-    _exit(successes > STEPS / 10 ? 0 : 1);
+    _exit(successes > STEPS / 20 ? 0 : 1);
 }

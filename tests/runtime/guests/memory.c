@@ -42,7 +42,6 @@ static void rules(void) {
     SUCCEEDS(pwrite(file, "new", 3, page));
     CHECK(strcmp(memory, "old") == 0 && memory[page] == 0);
     FAILS(pread(file, memory, 1, 0), EFAULT);
-    FAILS(mmap(NULL, page, PROT_READ, MAP_SHARED, file, 0), ENODEV);
     FAILS(mmap(NULL, page, PROT_READ, MAP_PRIVATE, open("mapped", O_WRONLY), 0), EACCES);
 }
 

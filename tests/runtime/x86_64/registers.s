@@ -90,6 +90,14 @@
     movq %rax, SCRATCH+8(%rsp)
     movq %r11, SCRATCH+16(%rsp)
     dump AFTER
+    .if MODES
+    cmpl $0, AFTER+X87+12(%rsp)     # AMD's processors forget the x87 pointers when Linux preempts
+    jne 1f
+    movq $0, BEFORE+X87+12(%rsp)
+    movl $0, BEFORE+X87+20(%rsp)
+    movw $0, BEFORE+X87+24(%rsp)
+1:
+    .endif
     expect_same \check
     incl %edi
     movq SCRATCH+8(%rsp), %rax      # the result
