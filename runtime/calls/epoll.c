@@ -109,6 +109,7 @@ struct sleeper {
 };
 
 static void wake_sleeper(struct waiter *waiter) {
+    list_remove(&waiter->link);
     task_wake(CONTAINER(waiter, struct sleeper, waiter)->task);
 }
 

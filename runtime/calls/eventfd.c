@@ -39,10 +39,6 @@ static int counter_poll(const struct open_file *file) {
     return (counter->count > 0 ? POLLIN : 0) | (counter->count < MAX_COUNT ? POLLOUT : 0);
 }
 
-static void counter_status(const struct open_file *file, struct stat *status) {
-    anonymous_file_status(file, 0, status);
-}
-
 static void counter_release(struct open_file *file) {
     free(file->object);
 }
@@ -50,7 +46,7 @@ static void counter_release(struct open_file *file) {
 static const struct file_type counter_type = {
     .transfer = counter_transfer,
     .poll = counter_poll,
-    .status = counter_status,
+    .status = anonymous_file_status,
     .release = counter_release,
 };
 

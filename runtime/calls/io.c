@@ -46,11 +46,8 @@ static long transfer_many(struct task *task, const call_argument *arg, enum dire
     if (!file || count < 0 || count > IOV_MAX)
         return file ? -EINVAL : -EBADF;
     struct guest_iovec ranges[count + 1];
-    if (guest_read(task, ranges, arg[1].pointer, count * sizeof *ranges) != 0)
+    if (read_guest_ranges(task, ranges, arg[1].pointer, count) != 0)
         return -EFAULT;
-    for (int i = 0; i < count; i++)
-        if (ranges[i].size > SLOT_SIZE) // so their sum cannot overflow
-            return -EFAULT;
     return transfer(task, file, direction, ranges, count, offset);
 }
 

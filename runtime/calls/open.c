@@ -67,6 +67,8 @@ static int open_place(struct task *task, struct place *place, int flags, mode_t 
         error = terminal_open(task, flags & O_ACCMODE, result);
     else
         error = open_in_proc(task, place, flags, result);
+    if (!error && (*result)->kind != FILE_GRANTED) // no host descriptor bounds how many there are
+        error = open_file_charge(*result, FILE_CHARGE + strlen(place->path));
     if (!error) {
         (*result)->access_mode = flags & O_ACCMODE;
         (*result)->is_nonblocking = flags & O_NONBLOCK;

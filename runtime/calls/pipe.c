@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/auxv.h>
-#include <sys/ioctl.h>
 
 #include "calls/calls.h"
 #include "files/anonymous.h"
@@ -26,9 +25,7 @@ static int pipe_poll(const struct open_file *file) {
 
 static long pipe_ioctl(struct task *task, struct open_file *file, unsigned request,
                        lfi_ptr argument) {
-    uint32_t available = channel_available(file->object);
-    return request == FIONREAD ? guest_write(task, argument, &available, sizeof available)
-                               : -ENOTTY;
+    return channel_ioctl(task, file->object, request, argument);
 }
 
 static long resize(struct channel *channel, uint32_t wanted) {
@@ -51,10 +48,6 @@ static long pipe_fcntl(struct task *task, struct open_file *file, int command, u
     return command == F_SETPIPE_SZ ? resize(channel, argument) : -EINVAL;
 }
 
-static void pipe_status(const struct open_file *file, struct stat *status) {
-    anonymous_file_status(file, S_IFIFO, status);
-}
-
 static void pipe_release(struct open_file *file) {
     if (file->object)
         channel_close(file->object, file->access_mode == O_RDONLY ? READING : WRITING);
@@ -65,8 +58,9 @@ static const struct file_type pipe_type = {
     .poll = pipe_poll,
     .ioctl = pipe_ioctl,
     .fcntl = pipe_fcntl,
-    .status = pipe_status,
+    .status = anonymous_file_status,
     .release = pipe_release,
+    .format = S_IFIFO,
 };
 
 DEFINE_CALL(pipe2) {

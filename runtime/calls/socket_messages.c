@@ -1,5 +1,6 @@
 // Sending and receiving.
 #include "calls/calls.h"
+#include "files/host_io.h"
 #include "network/socket.h"
 
 // Not MSG_FASTOPEN, which connects, nor MSG_ZEROCOPY, which pins the guest's pages.
@@ -28,14 +29,13 @@ static long transfer(struct task *task, int number, enum direction direction,
         return error;
     if (message->flags & ~allowed_flags[direction])
         return -EOPNOTSUPP;
-    for (int i = 0; i < message->count; i++)
-        if (message->ranges[i].size > SLOT_SIZE) // so their sum cannot overflow
-            return -EFAULT;
     return socket_transfer(task, file, direction, message);
 }
 
 DEFINE_CALL(sendto) {
     struct guest_iovec range = {arg[1].pointer, arg[2].word};
+    if (range.size > SLOT_SIZE)
+        return -EFAULT;
     struct message message = {.ranges = &range, .count = 1, .flags = arg[3].integer};
     int error = 0;
     if (arg[4].pointer.bits)
@@ -45,6 +45,8 @@ DEFINE_CALL(sendto) {
 
 DEFINE_CALL(recvfrom) {
     struct guest_iovec range = {arg[1].pointer, arg[2].word};
+    if (range.size > SLOT_SIZE)
+        return -EFAULT;
     struct message message = {.ranges = &range, .count = 1, .flags = arg[3].integer};
     long size = transfer(task, arg[0].integer, READING, &message);
     if (size < 0 || !arg[4].pointer.bits)
@@ -59,7 +61,7 @@ static int read_header(struct task *task, lfi_ptr address, struct guest_msghdr *
         return -EFAULT;
     if (header->count > IOV_MAX)
         return -EMSGSIZE;
-    return guest_read(task, ranges, header->ranges, header->count * sizeof *ranges);
+    return read_guest_ranges(task, ranges, header->ranges, header->count);
 }
 
 DEFINE_CALL(sendmsg) {

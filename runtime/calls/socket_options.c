@@ -28,7 +28,7 @@ static const struct option {
     {SOL_SOCKET, SO_DOMAIN, sizeof(int), ALL, 0},
     {SOL_SOCKET, SO_PROTOCOL, sizeof(int), ALL, 0},
     {SOL_SOCKET, SO_ACCEPTCONN, sizeof(int), ALL, 0},
-    {SOL_SOCKET, SO_ERROR, sizeof(int), ALL, 0},                // how a connect ended
+    {SOL_SOCKET, SO_ERROR, sizeof(int), OWN, 0},                // reading clears it
     {SOL_SOCKET, SO_PEERCRED, sizeof(struct ucred), PAIR, 0},   // on a stream, a pid of the host's
     {IPPROTO_TCP, TCP_MAXSEG, sizeof(int), TCP | LENT, 0},
 
@@ -81,16 +81,16 @@ static enum direction direction_of(const struct option *option) {
     return is(option, SO_RCVTIMEO) || is(option, SO_RCVBUF) ? READING : WRITING;
 }
 
-// Those not named here are 0.
-static void get_of_pair(const struct socket *socket, const struct option *option,
-                        union value *value) {
+// For a pair or an inert socket. Those not named here are 0.
+static void get_without_host(const struct socket *socket, const struct option *option,
+                             union value *value) {
     if (is(option, SO_TYPE))
         value->integer = socket->type;
     else if (is(option, SO_DOMAIN))
         value->integer = socket->family;
     else if (is(option, SO_PEERCRED))
         value->credentials = (struct ucred){socket->creator, geteuid(), getegid()};
-    else if (is_buffer_size(option))
+    else if (is_buffer_size(option) && socket->family == AF_UNIX)
         value->integer = (int)socket->channels[direction_of(option)]->limit;
 }
 
@@ -110,8 +110,8 @@ DEFINE_CALL(getsockopt) {
     socklen_t size = option->size;
     if (is_timeout(option))
         value.time = to_timeval(socket->timeouts[direction_of(option)]);
-    else if (is_pair(file))
-        get_of_pair(socket, option, &value);
+    else if (file->host < 0)
+        get_without_host(socket, option, &value);
     else if (getsockopt(file->host, option->level, option->name, &value, &size) != 0)
         return -errno;
     size = size < (socklen_t)capacity ? size : (socklen_t)capacity;
@@ -155,6 +155,8 @@ DEFINE_CALL(setsockopt) {
         return set_timeout(&socket->timeouts[direction_of(option)], value.time);
     if (is(option, SO_LINGER) && value.linger.l_onoff && value.linger.l_linger)
         return -EPERM;
+    if (is_inert(file)) // none can matter, and a server must get as far as naming its address
+        return 0;
     // Linux doubles these.
     if (is_buffer_size(option) && (unsigned)value.integer > SOCKET_BUFFER_SIZE / 2)
         value.integer = SOCKET_BUFFER_SIZE / 2;

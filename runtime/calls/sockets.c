@@ -80,8 +80,12 @@ static long get_name(struct task *task, const call_argument *arg, bool is_of_pee
     if (error)
         return error;
     struct socket_name name = {.v6 = {.sin6_family = AF_UNIX}, .size = MAX_NAME_SIZE};
-    if (!is_pair(file) &&
-        (is_of_peer ? getpeername : getsockname)(file->host, &name.any, &name.size) != 0)
+    if (is_inert(file) && is_of_peer)
+        return -ENOTCONN;
+    if (is_inert(file))
+        name = endpoint_to_name(&(struct endpoint){0}, ((struct socket *)file->object)->family);
+    else if (!is_pair(file) &&
+             (is_of_peer ? getpeername : getsockname)(file->host, &name.any, &name.size) != 0)
         return -errno;
     return socket_name_write(task, arg[1].pointer, arg[2].pointer, name);
 }
@@ -105,7 +109,7 @@ DEFINE_CALL(shutdown) {
     if (how != SHUT_RD && how != SHUT_WR && how != SHUT_RDWR)
         return -EINVAL;
     if (!is_pair(file))
-        return host_result(shutdown(file->host, how));
+        return is_inert(file) ? -ENOTCONN : host_result(shutdown(file->host, how));
     const struct socket *socket = file->object;
     if (how != SHUT_WR)
         channel_shut(socket->channels[READING], READING);

@@ -1,13 +1,12 @@
 // A timerfd is the host's. That one never blocks, whatever the guest's flags: a read waits in
 // ppoll.
 #include <fcntl.h>
-#include <poll.h>
-#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <unistd.h>
 
 #include "calls/calls.h"
 #include "files/anonymous.h"
+#include "files/readiness.h"
 
 static long timer_transfer(struct task *task, struct open_file *file, enum direction direction,
                            const struct guest_iovec *ranges, int count) {
@@ -15,10 +14,8 @@ static long timer_transfer(struct task *task, struct open_file *file, enum direc
     if (direction == WRITING || count == 0 || ranges->size < sizeof expiries)
         return -EINVAL;
     long result;
-    while ((result = host_result(read(file->host, &expiries, sizeof expiries))) == -EAGAIN &&
-           !file->is_nonblocking) {
-        struct pollfd entry = {file->host, POLLIN, 0};
-        result = host_wait(task, SYS_ppoll, (long)&entry, 1);
+    while ((result = host_result(read(file->host, &expiries, sizeof expiries))) == -EAGAIN) {
+        result = host_file_await(task, file, READING);
         if (result < 0)
             return result;
     }

@@ -12,6 +12,8 @@ enum { ANONYMOUS_DEVICE = 15 };
 int anonymous_file_new(struct task *task, const struct file_type *type, int host, int flags,
                        struct open_file **result) {
     int error = open_file_new(task->sandbox, FILE_OTHER, host, result);
+    if (!error)
+        error = open_file_charge(*result, FILE_CHARGE);
     if (error)
         return error;
     struct open_file *file = *result;
@@ -42,10 +44,10 @@ int anonymous_pair_install(struct task *task, struct open_file *const files[2], 
     return error;
 }
 
-void anonymous_file_status(const struct open_file *file, mode_t format, struct stat *status) {
+void anonymous_file_status(const struct open_file *file, struct stat *status) {
     status->st_dev = file->id.device;
     status->st_ino = file->id.inode;
-    status->st_mode = format | S_IRUSR | S_IWUSR;
+    status->st_mode = file->type->format | S_IRUSR | S_IWUSR;
     status->st_nlink = 1;
     status->st_uid = geteuid();
     status->st_gid = getegid();

@@ -5,8 +5,8 @@
 
 #include "files/descriptors.h"
 
-// As open_file_new, for a FILE_OTHER with an inode number of its own in `id`. Its type's `release`
-// must cope with an `object` that was never set.
+// As open_file_new, for a FILE_OTHER with an inode number of its own in `id`. It counts against
+// the memory limit. Its type's `release` must cope with an `object` that was never set.
 int anonymous_file_new(struct task *task, const struct file_type *type, int host, int flags,
                        struct open_file **result);
 
@@ -16,7 +16,7 @@ int anonymous_file_install(struct task *task, struct open_file *file, int flags)
 int anonymous_pair_install(struct task *task, struct open_file *const files[2], int flags,
                            lfi_ptr numbers);
 
-// For a type's `status`. `format` is S_IFIFO or the like, or 0.
-void anonymous_file_status(const struct open_file *file, mode_t format, struct stat *status);
+// For a type's `status`.
+void anonymous_file_status(const struct open_file *file, struct stat *status);
 
 #endif

@@ -4,8 +4,10 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #include "calls/calls.h"
+#include "charges.h"
 
 enum { LEAST_CAPACITY = 256, HEADER_SIZE = sizeof(uint32_t) };
 
@@ -33,12 +35,12 @@ void channel_shut(struct channel *channel, enum direction end) {
 }
 
 void channel_close(struct channel *channel, enum direction end) {
-    struct allowance *bytes = &channel->ends[end]->sandbox->budget.bytes;
+    lfi_sandbox *sandbox = channel->ends[end]->sandbox;
     channel->ends[end] = NULL;
     channel_shut(channel, end);
     if (channel->ends[READING] || channel->ends[WRITING])
         return;
-    allowance_return(bytes, channel->capacity);
+    refund(sandbox, channel->capacity);
     free(channel->ring);
     free(channel);
 }
@@ -52,21 +54,25 @@ static uint32_t *header_at(const struct channel *channel, uint32_t offset) {
     return (uint32_t *)(channel->ring + ((channel->start + offset) & (channel->capacity - 1)));
 }
 
-uint32_t channel_available(const struct channel *channel) {
+static uint32_t available(const struct channel *channel) {
     return channel->has_messages && channel->size ? *header_at(channel, 0) : channel->size;
 }
 
-static bool reserve(struct allowance *bytes, struct channel *channel, uint32_t amount) {
+long channel_ioctl(struct task *task, const struct channel *channel, unsigned request,
+                   lfi_ptr argument) {
+    uint32_t size = available(channel);
+    return request == FIONREAD ? guest_write(task, argument, &size, sizeof size) : -ENOTTY;
+}
+
+static bool reserve(lfi_sandbox *sandbox, struct channel *channel, uint32_t amount) {
     if (channel->size + amount <= channel->capacity)
         return true;
     uint32_t capacity = LEAST_CAPACITY;
     while (capacity < channel->size + amount)
         capacity *= 2;
-    uint32_t growth = capacity - channel->capacity;
-    char *ring = allowance_has(bytes, growth) ? realloc(channel->ring, capacity) : NULL;
+    char *ring = charged_realloc(sandbox, channel->ring, capacity, capacity - channel->capacity);
     if (!ring)
         return false;
-    allowance_take(bytes, growth);
     uint32_t end = channel->start + channel->size;
     if (end > channel->capacity) // unwrap
         memcpy(ring + channel->capacity, ring, end - channel->capacity);
@@ -121,7 +127,7 @@ static long stop(const struct request *request, long reason) {
     return request->done && reason != CALL_WAITS ? (long)request->done : reason;
 }
 
-static long wait_at(struct task *task, struct open_file *end, int flags) {
+long channel_wait(struct task *task, struct open_file *end, int flags) {
     if ((flags & MSG_DONTWAIT) || end->is_nonblocking || call_has_timed_out(task))
         return -EAGAIN;
     return task_wait(task, &end->changes);
@@ -141,7 +147,7 @@ static void append(struct channel *channel, uint32_t amount) {
 }
 
 static long read_message(struct request *request, struct channel *channel) {
-    uint32_t length = channel_available(channel);
+    uint32_t length = available(channel);
     if (!copy(request, channel, HEADER_SIZE, lesser(length, request->left)))
         return -EFAULT;
     if (!(request->flags & MSG_PEEK))
@@ -166,7 +172,7 @@ __attribute__((noinline)) static long read_in_general(struct task *task, struct 
         return read_message(&request, channel);
     }
     return stop(&request,
-                channel_is_shut(channel) ? 0 : wait_at(task, channel->ends[READING], flags));
+                channel_is_shut(channel) ? 0 : channel_wait(task, channel->ends[READING], flags));
 }
 
 long channel_read(struct task *task, struct channel *channel, const struct guest_iovec *ranges,
@@ -174,7 +180,7 @@ long channel_read(struct task *task, struct channel *channel, const struct guest
     if (count != 1 || flags || channel->has_messages || !ranges->size)
         return read_in_general(task, channel, ranges, count, flags);
     if (!channel_has_data(channel))
-        return channel_is_shut(channel) ? 0 : wait_at(task, channel->ends[READING], 0);
+        return channel_is_shut(channel) ? 0 : channel_wait(task, channel->ends[READING], 0);
     uint32_t amount = lesser(channel->size, ranges->size);
     if (channel->start + amount > channel->capacity)
         return read_in_general(task, channel, ranges, 1, 0);
@@ -188,9 +194,9 @@ static long write_message(struct request *request, struct channel *channel) {
     if (request->left > channel->limit)
         return -EMSGSIZE;
     if (!channel_has_room(channel))
-        return wait_at(request->task, channel->ends[WRITING], request->flags);
+        return channel_wait(request->task, channel->ends[WRITING], request->flags);
     uint32_t length = request->left, amount = HEADER_SIZE + align_up(length, HEADER_SIZE);
-    if (!reserve(&request->task->sandbox->budget.bytes, channel, amount))
+    if (!reserve(request->task->sandbox, channel, amount))
         return -ENOMEM;
     if (!copy(request, channel, channel->size + HEADER_SIZE, length))
         return -EFAULT;
@@ -206,8 +212,7 @@ __attribute__((noinline)) static long write_in_general(struct task *task, struct
     if (!request.left && !channel->has_messages)
         return (long)request.done;
     if (channel_is_shut(channel)) {
-        if (!(flags & MSG_NOSIGNAL))
-            signal_raise(task, SIGPIPE);
+        signal_raise(task, SIGPIPE);
         return stop(&request, -EPIPE);
     }
     if (channel->has_messages)
@@ -216,13 +221,13 @@ __attribute__((noinline)) static long write_in_general(struct task *task, struct
     uint32_t amount = lesser(channel->limit - lesser(channel->size, channel->limit), request.left);
     bool is_atomic = request.done + request.left <= PIPE_BUF;
     if (amount == request.left || (amount && !is_atomic)) {
-        if (!reserve(&task->sandbox->budget.bytes, channel, amount))
+        if (!reserve(task->sandbox, channel, amount))
             return stop(&request, -ENOMEM);
         if (!copy(&request, channel, channel->size, amount))
             return stop(&request, -EFAULT);
         append(channel, amount);
     }
-    return stop(&request, request.left ? wait_at(task, channel->ends[WRITING], flags) : 0);
+    return stop(&request, request.left ? channel_wait(task, channel->ends[WRITING], flags) : 0);
 }
 
 long channel_write(struct task *task, struct channel *channel, const struct guest_iovec *ranges,

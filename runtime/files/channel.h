@@ -37,12 +37,16 @@ void channel_set_limit(struct channel *channel, uint32_t limit);
 // Also takes MSG_PEEK, MSG_WAITALL, and MSG_TRUNC for a message's whole length.
 long channel_read(struct task *task, struct channel *channel, const struct guest_iovec *ranges,
                   int count, int flags);
-// Also takes MSG_NOSIGNAL. A message over the limit gives -EMSGSIZE.
+// If the channel is shut it raises SIGPIPE, as a pipe does. A message over the limit gives
+// -EMSGSIZE.
 long channel_write(struct task *task, struct channel *channel, const struct guest_iovec *ranges,
                    int count, int flags);
+// Waits for a change at that end.
+long channel_wait(struct task *task, struct open_file *end, int flags);
 
-// The bytes that one read could take: all, or the first message's.
-uint32_t channel_available(const struct channel *channel);
+// Serves FIONREAD: the bytes that one read could take, which are all, or the first message's.
+long channel_ioctl(struct task *task, const struct channel *channel, unsigned request,
+                   lfi_ptr argument);
 
 static inline bool channel_is_shut(const struct channel *channel) {
     return channel->is_shut[READING] || channel->is_shut[WRITING];

@@ -5,10 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "charges.h"
 #include "files/locks.h"
 #include "sandbox.h"
 
-enum { INITIAL_CAPACITY = 8 };
+// A small table is not charged, so that the host can always set the standard streams.
+enum { INITIAL_CAPACITY = 8, FREE_CAPACITY = 64 };
 
 // Open files --------------------------------------------------------------------------------------
 
@@ -36,6 +38,16 @@ int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct op
     return 0;
 }
 
+int open_file_charge(struct open_file *file, size_t bytes) {
+    if (!can_charge(file->sandbox, bytes)) {
+        open_file_release(file);
+        return -ENOMEM;
+    }
+    file->sandbox->budget.bytes.used += bytes;
+    file->charge += bytes;
+    return 0;
+}
+
 // Frees all but the host descriptor. Returns that if the file owned it, or else -1.
 static int take_apart(struct open_file *file) {
     wait_queue_wake(&file->changes);
@@ -44,6 +56,7 @@ static int take_apart(struct open_file *file) {
     if (file->own_locks && file->own_locks != file)
         open_file_release(file->own_locks);
     int host = owns_host(file->kind, file->host) ? file->host : -1;
+    allowance_return(&file->sandbox->budget.bytes, file->charge);
     free(file->directory);
     free(file);
     return host;
@@ -69,15 +82,22 @@ int open_file_release(struct open_file *file) {
 
 // Tables ------------------------------------------------------------------------------------------
 
-static int make_room(struct descriptor_table *table, int number) {
+static size_t charge_for(int capacity) {
+    return capacity > FREE_CAPACITY ? capacity * sizeof(struct descriptor) : 0;
+}
+
+static int make_room(lfi_sandbox *sandbox, struct descriptor_table *table, int number) {
     if (number < table->capacity)
         return 0;
     int capacity = 2 * number + INITIAL_CAPACITY;
-    struct descriptor *entries = reallocarray(table->entries, capacity, sizeof *entries);
+    struct descriptor *entries =
+        charged_realloc(sandbox, table->entries, capacity * sizeof *entries,
+                        charge_for(capacity) - charge_for(table->capacity));
     if (!entries)
         return -ENOMEM;
     memset(entries + table->capacity, 0, (capacity - table->capacity) * sizeof *entries);
     table->entries = entries;
+    table->sandbox = sandbox;
     table->capacity = capacity;
     return 0;
 }
@@ -99,7 +119,8 @@ int descriptors_add(struct descriptor_table *table, int lowest, struct open_file
 
 int descriptors_put(struct descriptor_table *table, int number, struct open_file *file,
                     bool close_on_exec) {
-    int error = number >= 0 && number < table->limit ? make_room(table, number) : -EBADF;
+    int error =
+        number >= 0 && number < table->limit ? make_room(file->sandbox, table, number) : -EBADF;
     if (error)
         return error;
     file->references++;
@@ -129,6 +150,8 @@ void descriptors_close_on_exec(struct descriptor_table *table) {
 void descriptors_close_all(struct descriptor_table *table) {
     for (int number = 0; number < table->capacity; number++)
         descriptors_close(table, number);
+    if (charge_for(table->capacity))
+        refund(table->sandbox, charge_for(table->capacity));
     free(table->entries);
     table->entries = NULL;
     table->capacity = 0;
@@ -139,7 +162,7 @@ bool descriptors_copy(struct descriptor_table *copy, const struct descriptor_tab
     int count = source->capacity;
     while (count > 0 && !source->entries[count - 1].file)
         count--;
-    if (count > 0 && make_room(copy, count - 1) != 0)
+    if (count > 0 && make_room(source->sandbox, copy, count - 1) != 0)
         return false;
     for (int number = 0; number < count; number++) {
         copy->entries[number] = source->entries[number];

@@ -30,6 +30,7 @@ struct file_type {
     long (*fcntl)(struct task *, struct open_file *, int command, uint64_t argument);
     void (*status)(const struct open_file *, struct stat *); // given zeros
     void (*release)(struct open_file *);                     // as the last reference goes
+    mode_t format; // for anonymous_file_status: S_IFIFO or the like, or 0
 };
 
 // What duplicates of one descriptor share, in all processes.
@@ -41,7 +42,8 @@ struct open_file {
     int access_mode; // O_RDONLY, O_WRONLY or O_RDWR, as a FILE_OTHER starts
     bool is_nonblocking;
     const struct file_type *type;
-    void *object; // the type's
+    void *object;  // the type's
+    size_t charge; // to the memory limit, until it goes
     // It wakes once more as the file goes, with `references` at 0. Every waiter must then leave.
     struct wait_queue changes;
     struct stream_buffer *buffer; // the sandbox's, which outlasts this
@@ -66,6 +68,10 @@ static inline bool file_allows(const struct open_file *file, enum direction dire
 // Makes a file with one reference. Unless it is a stream it takes over `host`, even if it fails,
 // and counts it in the sandbox's budget. Returns 0, -ENOMEM or -ENFILE.
 int open_file_new(lfi_sandbox *sandbox, enum file_kind kind, int host, struct open_file **result);
+// About what a file takes of the heap, with the largest object of any type.
+enum { FILE_CHARGE = sizeof(struct open_file) + 200 };
+// Counts a new file against the memory limit. Returns 0, or releases it and returns -ENOMEM.
+int open_file_charge(struct open_file *file, size_t bytes);
 // Returns 0, or the error of closing its host descriptor. It keeps the lock.
 int open_file_release(struct open_file *file);
 // The same, but given a task it lets go of the lock to close that descriptor.
@@ -78,6 +84,7 @@ struct descriptor {
 
 struct descriptor_table {
     struct descriptor *entries;
+    lfi_sandbox *sandbox; // that is charged for them
     int capacity;
     int limit;
     int lowest_free; // or lower

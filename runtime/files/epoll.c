@@ -5,10 +5,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "charges.h"
 #include "files/readiness.h"
 #include "sandbox.h"
 
 enum { ENTRY_COST = sizeof(struct epoll_entry) + 256 }; // with what the kernel may hold for it
+// Each of the host's events is looked for among the entries that share its number.
+enum { MAX_ENTRIES_PER_NUMBER = 256 };
 
 // EPOLLEXCLUSIVE allows waking more than one, and EPOLLWAKEUP would keep the host from sleeping.
 #define SERVED_EVENTS                                                                              \
@@ -60,12 +63,16 @@ struct epoll_entry *epoll_first_ready(struct epoll *epoll) {
     return NULL;
 }
 
+// Nothing begins to wait for an epoll until it has emptied the list. So only the first entry has
+// anyone to wake, whether it is edge-triggered or not.
 static void list_if_ready(struct epoll_entry *entry) {
-    if (!epoll_entry_events(entry))
+    struct epoll *epoll = entry->epoll;
+    if (is_linked(&entry->in_ready_list) || !epoll_entry_events(entry))
         return;
-    if (!is_linked(&entry->in_ready_list))
-        list_insert_before(&entry->epoll->ready, &entry->in_ready_list);
-    wait_queue_wake(&entry->epoll->file->changes);
+    bool is_first = list_is_empty(&epoll->ready);
+    list_insert_before(&epoll->ready, &entry->in_ready_list);
+    if (is_first)
+        wait_queue_wake(&epoll->file->changes);
 }
 
 static void note_change(struct waiter *waiter) {
@@ -109,13 +116,10 @@ static bool make_room(struct epoll *epoll, size_t number) {
     if (number < epoll->capacity)
         return true;
     size_t capacity = 2 * number + 1, growth = (capacity - epoll->capacity) * sizeof(void *);
-    struct allowance *bytes = &budget_of(epoll)->bytes;
-    struct epoll_entry **table = allowance_has(bytes, growth)
-                                     ? reallocarray(epoll->by_number, capacity, sizeof(void *))
-                                     : NULL;
+    struct epoll_entry **table =
+        charged_realloc(epoll->file->sandbox, epoll->by_number, capacity * sizeof(void *), growth);
     if (!table)
         return false;
-    allowance_take(bytes, growth);
     memset(table + epoll->capacity, 0, growth);
     epoll->by_number = table;
     epoll->capacity = capacity;
@@ -135,17 +139,21 @@ static void free_entry(struct epoll_entry *entry) {
         entry->next->previous = entry->previous;
     list_remove(&entry->waiter.link);
     list_remove(&entry->in_ready_list);
-    allowance_return(&budget_of(epoll)->bytes, ENTRY_COST);
+    refund(epoll->file->sandbox, ENTRY_COST);
     free(entry);
 }
 
 int epoll_add(struct epoll *epoll, int number, struct open_file *file, struct epoll_event event) {
-    struct allowance *bytes = &budget_of(epoll)->bytes;
-    bool has_room = make_room(epoll, number) && allowance_has(bytes, ENTRY_COST);
-    struct epoll_entry *entry = has_room ? malloc(sizeof *entry) : NULL;
+    int namesakes = 0;
+    for (const struct epoll_entry *other = first_with(epoll, number); other; other = other->next)
+        namesakes++;
+    if (namesakes >= MAX_ENTRIES_PER_NUMBER)
+        return -ENOSPC;
+    struct epoll_entry *entry =
+        make_room(epoll, number) ? charged_realloc(file->sandbox, NULL, sizeof *entry, ENTRY_COST)
+                                 : NULL;
     if (!entry)
         return -ENOMEM;
-    allowance_take(bytes, ENTRY_COST);
     *entry = (struct epoll_entry){.waiter.notify = note_change,
                                   .next = epoll->by_number[number],
                                   .epoll = epoll,
@@ -190,7 +198,7 @@ static void epoll_release(struct open_file *file) {
             free_entry(entry);
         }
     }
-    allowance_return(&budget_of(epoll)->bytes, epoll->capacity * sizeof(void *));
+    refund(epoll->file->sandbox, epoll->capacity * sizeof(void *));
     free(epoll->by_number);
     free(epoll);
 }

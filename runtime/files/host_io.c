@@ -60,6 +60,15 @@ struct transfer {
     bool has_raised_signal;
 };
 
+int read_guest_ranges(struct task *task, struct guest_iovec *ranges, lfi_ptr array, size_t count) {
+    if (guest_read(task, ranges, array, count * sizeof *ranges) != 0)
+        return -EFAULT;
+    for (size_t i = 0; i < count; i++)
+        if (ranges[i].size > SLOT_SIZE)
+            return -EFAULT;
+    return 0;
+}
+
 long host_vectors(struct task *task, enum direction direction, const struct guest_iovec *ranges,
                   int count, uint64_t skipped, uint64_t max_size, struct iovec *vectors) {
     uint64_t total = 0;

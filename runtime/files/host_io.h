@@ -13,6 +13,10 @@
 
 enum { AT_FILE_POSITION = -1 };
 
+// Copies the guest's array of ranges, and checks that their sizes' sum cannot overflow. Returns 0
+// or -EFAULT.
+int read_guest_ranges(struct task *task, struct guest_iovec *ranges, lfi_ptr array, size_t count);
+
 // Fills `count` vectors with at most `max_size` bytes of the ranges, after the first `skipped`.
 // Returns their size, or -EFAULT if any range lies outside the slot.
 long host_vectors(struct task *task, enum direction direction, const struct guest_iovec *ranges,

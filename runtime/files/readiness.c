@@ -5,6 +5,8 @@
 #include <sys/syscall.h>
 
 #include "calls/calls.h"
+#include "charges.h"
+#include "files/epoll.h"
 
 // The watches are followed by as many pollfds, for the host. A set's first few are not counted in
 // the budget, so that a guest that has used up its memory can still wait.
@@ -26,8 +28,7 @@ static void free_set(struct task *task) {
     for (int i = 0; i < set->count; i++)
         if (set->watches[i].file)
             open_file_release(set->watches[i].file);
-    allowance_return(&task->sandbox->budget.bytes,
-                     (size_t)(set->capacity - FREE_WATCHES) * WATCH_SIZE);
+    refund(task->sandbox, (size_t)(set->capacity - FREE_WATCHES) * WATCH_SIZE);
     free(set);
 }
 
@@ -41,21 +42,23 @@ int watch_set_begin(struct task *task, int extent) {
     return 0;
 }
 
+// One call can make an epoll ready many times, so a watch on one never stays for the next. Others
+// change only a few times in a call. The task joins the queue again if it has to wait again.
 static void wake_if_ready(struct waiter *waiter) {
     const struct watch *watch = CONTAINER(waiter, struct watch, waiter);
-    if (file_own_events(watch->file) & watch->wanted)
-        task_wake(watch->task);
+    if (watch->file->type != &epoll_type && !(file_own_events(watch->file) & watch->wanted))
+        return;
+    list_remove(&waiter->link);
+    task_wake(watch->task);
 }
 
 int watch_set_add(struct task *task, int number, int label, int asked, int wanted) {
     struct watch_set *set = task->call.state;
     if (set->count == set->capacity) {
-        struct allowance *bytes = &task->sandbox->budget.bytes;
         size_t growth = (size_t)set->capacity * WATCH_SIZE;
-        set = allowance_has(bytes, growth) ? realloc(set, sizeof *set + 2 * growth) : NULL;
+        set = charged_realloc(task->sandbox, set, sizeof *set + 2 * growth, growth);
         if (!set)
             return -ENOMEM;
-        allowance_take(bytes, growth);
         set->capacity *= 2;
         task->call.state = set;
     }
@@ -90,12 +93,27 @@ static void join_queues(struct watch_set *set) {
             wait_queue_add(&watch->file->changes, &watch->waiter);
 }
 
+static long wait_in_host(struct task *task, struct pollfd *questions, int count) {
+    int64_t deadline = task->call.deadline;
+    struct timespec left = to_timespec(deadline ? time_until(deadline) : 0);
+    return host_wait(task, SYS_ppoll, (long)questions, count, deadline ? (long)&left : 0);
+}
+
+long host_file_await(struct task *task, const struct open_file *file, enum direction direction) {
+    bool is_nonblocking = file->is_nonblocking ||
+                          (file->kind == FILE_STREAM && (fcntl(file->host, F_GETFL) & O_NONBLOCK));
+    if (is_nonblocking || call_has_timed_out(task))
+        return -EAGAIN;
+    struct pollfd entry = {file->host, direction == READING ? POLLIN | POLLRDHUP : POLLOUT, 0};
+    long result = wait_in_host(task, &entry, 1);
+    if (is_unfinished(result))
+        return -EINTR; // the call has begun, even if this wait has not
+    return result < 0 ? result : entry.revents;
+}
+
 static long ask_host(struct task *task, struct pollfd *questions, int count, bool may_wait) {
     if (may_wait) {
-        int64_t deadline = task->call.deadline;
-        struct timespec left = to_timespec(deadline ? time_until(deadline) : 0);
-        long result =
-            host_wait(task, SYS_ppoll, (long)questions, count, deadline ? (long)&left : 0);
+        long result = wait_in_host(task, questions, count);
         if (!is_unfinished(result))
             return result;
     }

@@ -11,6 +11,10 @@ enum { READABLE = POLLIN | POLLRDNORM, WRITABLE = POLLOUT | POLLWRNORM };
 // The events that hold now, but for those that only its host descriptor can tell.
 int file_own_events(const struct open_file *file);
 
+// Waits for a held file's host descriptor. Returns the poll events that came, -EAGAIN if the call
+// may not wait, or not any longer, or another result for the call to return.
+long host_file_await(struct task *task, const struct open_file *file, enum direction direction);
+
 struct watch {
     struct waiter waiter;
     struct task *task;

@@ -3,6 +3,8 @@
 #include <unistd.h>
 
 #include "calls/calls.h"
+#include "charges.h"
+#include "files/readiness.h"
 #include "network/policy.h"
 
 enum {
@@ -13,12 +15,23 @@ enum {
 };
 
 static void release(struct open_file *file) {
-    if (file->object)
-        allowance_return(&file->sandbox->budget.bytes, SOCKET_CHARGE);
     free(file->object);
 }
 
 const struct file_type host_socket_type = {.transfer = socket_read_or_write, .release = release};
+
+// As Linux has it for a socket that is not connected.
+static int poll_inert(const struct open_file *file) {
+    return WRITABLE | (socket_type_of(file) == SOCK_STREAM ? POLLHUP : 0);
+}
+
+const struct file_type inert_socket_type = {
+    .transfer = socket_read_or_write,
+    .poll = poll_inert,
+    .status = anonymous_file_status,
+    .release = release,
+    .format = S_IFSOCK,
+};
 
 // Asked beforehand, so that accept leaves a connection waiting rather than drop it.
 static int check_room(struct task *task) {
@@ -26,17 +39,17 @@ static int check_room(struct task *task) {
         return -EMFILE;
     if (!allowance_has(&task->sandbox->budget.descriptors, 1))
         return -ENFILE;
-    return allowance_has(&task->sandbox->budget.bytes, SOCKET_CHARGE) ? 0 : -ENOMEM;
+    return can_charge(task->sandbox, FILE_CHARGE + SOCKET_CHARGE) ? 0 : -ENOMEM;
 }
 
-// It takes over `host`. The lock has been held since check_room.
+// It takes over `host`. With none, the socket is inert.
 static long adopt(struct task *task, int host, struct socket socket, int flags) {
     struct open_file *file;
-    int error = socket_new(task, host, socket, flags, &file);
-    if (error)
-        return error;
-    allowance_take(&task->sandbox->budget.bytes, SOCKET_CHARGE);
-    return anonymous_file_install(task, file, flags);
+    int error = socket_new(task, host < 0 ? &inert_socket_type : &host_socket_type, host, socket,
+                           flags, &file);
+    if (!error && host >= 0)
+        error = open_file_charge(file, SOCKET_CHARGE);
+    return error ? error : anonymous_file_install(task, file, flags);
 }
 
 // Left alone, buffers grow to many megabytes. Accepted sockets inherit these.
@@ -54,6 +67,9 @@ long host_socket_open(struct task *task, int family, int type, int protocol, int
     int only_protocol = type == SOCK_STREAM ? IPPROTO_TCP : IPPROTO_UDP;
     if (protocol != 0 && protocol != only_protocol)
         return -EPROTONOSUPPORT;
+    struct socket fresh = {.family = family, .type = type};
+    if (task->sandbox->addresses.count == 0)
+        return adopt(task, -1, fresh, flags);
     int error = check_room(task);
     if (error)
         return error;
@@ -64,7 +80,7 @@ long host_socket_open(struct task *task, int family, int type, int protocol, int
         close(host);
         return -ENOBUFS;
     }
-    return adopt(task, host, (struct socket){.family = family, .type = type}, flags);
+    return adopt(task, host, fresh, flags);
 }
 
 long host_socket_listen(struct open_file *file, int backlog) {
@@ -79,6 +95,8 @@ long host_socket_listen(struct open_file *file, int backlog) {
 long host_socket_accept(struct task *task, struct open_file *file, int flags,
                         struct socket_name *peer) {
     const struct socket *listener = file->object;
+    if (is_inert(file))
+        return -EINVAL;
     socket_start_timeout(task, file, READING);
     for (;;) {
         long result = check_room(task);
@@ -91,7 +109,7 @@ long host_socket_accept(struct task *task, struct open_file *file, int flags,
             return adopt(task, (int)result, socket, flags);
         }
         if (result == -EAGAIN)
-            result = host_socket_await(task, file, READING);
+            result = host_file_await(task, file, READING);
         if (result < 0)
             return result;
     }
@@ -107,7 +125,7 @@ static long connect_stream(struct task *task, const struct open_file *file,
             return result;
         if (result == -EINPROGRESS)
             task->call.progress = true; // this call began it
-        long events = host_socket_await(task, file, WRITING);
+        long events = host_file_await(task, file, WRITING);
         if (events == -EAGAIN)
             return task->call.progress ? -EINPROGRESS : -EALREADY;
         if (events < 0)
@@ -127,7 +145,9 @@ long host_socket_connect(struct task *task, struct open_file *file,
     struct socket *socket = file->object;
     struct endpoint peer;
     int error = endpoint_from_name(name, socket->family, &peer);
-    if (!error && !is_route_probe(file, &peer)) {
+    // Once the kernel has a peer, a probe would leave the socket with two. So it is refused.
+    bool kernel_has_peer = socket->peer.port && !is_route_probe(file, &socket->peer);
+    if (!error && (kernel_has_peer || !is_route_probe(file, &peer))) {
         struct socket_name checked;
         error = policy_admit(file, peer, &checked);
         if (error)

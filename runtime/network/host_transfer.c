@@ -1,25 +1,8 @@
 // Moving bytes through one of the host's sockets. No transfer blocks: a call waits in ppoll.
-#include <fcntl.h>
-#include <poll.h>
-#include <sys/syscall.h>
-
 #include "calls/calls.h"
 #include "files/host_io.h"
+#include "files/readiness.h"
 #include "network/policy.h"
-
-long host_socket_await(struct task *task, const struct open_file *file, enum direction direction) {
-    bool is_nonblocking =
-        file->is_nonblocking || (is_lent(file) && (fcntl(file->host, F_GETFL) & O_NONBLOCK));
-    if (is_nonblocking || call_has_timed_out(task))
-        return -EAGAIN;
-    struct pollfd entry = {file->host, direction == READING ? POLLIN | POLLRDHUP : POLLOUT, 0};
-    struct timespec left = to_timespec(time_until(task->call.deadline));
-    long result =
-        host_wait(task, SYS_ppoll, (long)&entry, 1, task->call.deadline ? (long)&left : 0);
-    if (is_unfinished(result))
-        return -EINTR; // the call has begun, even if this wait has not
-    return result < 0 ? result : entry.revents;
-}
 
 // Leaves in `name` what to give the kernel. A datagram always names its destination: another thread
 // may be connecting the socket anew, and Linux would read half of each address.
@@ -76,7 +59,7 @@ static long move(struct task *task, struct open_file *file, enum direction direc
         task->call.progress += result > 0 ? result : 0;
         if (result > 0 && task->call.progress >= wanted)
             return 0;
-        events = message->flags & MSG_DONTWAIT ? -EAGAIN : host_socket_await(task, file, direction);
+        events = message->flags & MSG_DONTWAIT ? -EAGAIN : host_file_await(task, file, direction);
         // After a count, an error is for the next call to find.
         if (events < 0 || (task->call.progress && (events & POLLERR)))
             return events;
@@ -88,6 +71,10 @@ long host_socket_transfer(struct task *task, struct open_file *file, enum direct
     long result = direction == WRITING ? choose_destination(file, &message->name) : 0;
     if (result)
         return result;
+    if (is_inert(file))
+        return -ENOTCONN;
+    if (is_lent(file)) // a datagram left unfinished would take in the host's next one
+        message->flags &= ~MSG_MORE;
     result = move(task, file, direction, message);
     if (task->call.progress && (result != -EINTR || signals_next_handled(task)))
         return (long)task->call.progress;

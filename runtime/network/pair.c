@@ -1,7 +1,6 @@
 // Socket pairs. The kernel has no part in them.
 #include <poll.h>
 #include <stdlib.h>
-#include <sys/ioctl.h>
 
 #include "calls/calls.h"
 #include "network/socket.h"
@@ -20,10 +19,8 @@ static long receive(struct task *task, struct open_file *file, struct message *m
     if (socket->type == SOCK_STREAM)
         return channel_read(task, input, message->ranges, message->count,
                             message->flags & ~MSG_TRUNC);
-    if (!channel_has_data(input) && !input_has_ended(socket)) {
-        bool may_wait = !file->is_nonblocking && !(message->flags & MSG_DONTWAIT);
-        return may_wait && !call_has_timed_out(task) ? task_wait(task, &file->changes) : -EAGAIN;
-    }
+    if (!channel_has_data(input) && !input_has_ended(socket))
+        return channel_wait(task, file, message->flags);
     long length = channel_read(task, input, message->ranges, message->count,
                                (message->flags & ~MSG_WAITALL) | MSG_TRUNC);
     uint64_t room = message_size(message);
@@ -40,8 +37,14 @@ static long send_to_peer(struct task *task, const struct socket *socket,
         return -EISCONN;
     if (socket->type == SOCK_DGRAM && !output->ends[READING])
         return -ECONNREFUSED;
-    return channel_write(task, output, message->ranges, message->count,
-                         message->flags | (socket->type == SOCK_STREAM ? 0 : MSG_NOSIGNAL));
+    if (!channel_is_shut(output))
+        return channel_write(task, output, message->ranges, message->count, message->flags);
+    // Unlike a pipe, a socket raises no signal once it has sent some, and refuses an empty write.
+    if (task->call.progress)
+        return (long)task->call.progress;
+    if (socket->type == SOCK_STREAM && !(message->flags & MSG_NOSIGNAL))
+        signal_raise(task, SIGPIPE);
+    return -EPIPE;
 }
 
 long socket_pair_transfer(struct task *task, struct open_file *file, enum direction direction,
@@ -65,14 +68,8 @@ static int poll_pair(const struct open_file *file) {
 
 static long ioctl_pair(struct task *task, struct open_file *file, unsigned request,
                        lfi_ptr argument) {
-    if (request != FIONREAD)
-        return -ENOTTY;
-    uint32_t size = channel_available(((struct socket *)file->object)->channels[READING]);
-    return guest_write(task, argument, &size, sizeof size);
-}
-
-static void status_of_pair(const struct open_file *file, struct stat *status) {
-    anonymous_file_status(file, S_IFSOCK, status);
+    const struct socket *socket = file->object;
+    return channel_ioctl(task, socket->channels[READING], request, argument);
 }
 
 static void release(struct open_file *file) {
@@ -87,8 +84,9 @@ const struct file_type socket_pair_type = {
     .transfer = socket_read_or_write,
     .poll = poll_pair,
     .ioctl = ioctl_pair,
-    .status = status_of_pair,
+    .status = anonymous_file_status,
     .release = release,
+    .format = S_IFSOCK,
 };
 
 static bool join(struct open_file *reader, struct open_file *writer) {
@@ -105,10 +103,10 @@ long socket_pair_open(struct task *task, int type, int flags, lfi_ptr result) {
         return -ESOCKTNOSUPPORT;
     struct socket socket = {.family = AF_UNIX, .type = type, .creator = task->process->id};
     struct open_file *files[2];
-    int error = socket_new(task, -1, socket, flags, &files[0]);
+    int error = socket_new(task, &socket_pair_type, -1, socket, flags, &files[0]);
     if (error)
         return error;
-    if (socket_new(task, -1, socket, flags, &files[1]) == 0) {
+    if (socket_new(task, &socket_pair_type, -1, socket, flags, &files[1]) == 0) {
         if (join(files[0], files[1]) && join(files[1], files[0]))
             return anonymous_pair_install(task, files, flags, result);
         open_file_release(files[1]);

@@ -53,7 +53,8 @@ int policy_bind(struct open_file *file, const struct socket_name *name) {
     if (socket->type != SOCK_STREAM)
         return -EACCES;
 
-    const struct endpoint *granted = find_listen_grant(addresses, file->host, &wanted);
+    const struct endpoint *granted =
+        is_inert(file) ? NULL : find_listen_grant(addresses, file->host, &wanted);
     if (!granted)
         return refuse(file->sandbox, LFI_REFUSED_LISTEN, &wanted);
     if (must_exclude_ipv4(addresses, granted) &&
@@ -85,7 +86,7 @@ int policy_admit(struct open_file *file, struct endpoint peer, struct socket_nam
     struct socket *socket = file->object;
     const struct allowed_addresses *addresses = &file->sandbox->addresses;
     replace_wildcard(&peer);
-    if (!allowed_addresses_have(addresses, LFI_CONNECT, &peer))
+    if (is_inert(file) || !allowed_addresses_have(addresses, LFI_CONNECT, &peer))
         return refuse(file->sandbox, LFI_REFUSED_CONNECT, &peer);
     // A library may have been granted more since last time.
     if (socket->type == SOCK_DGRAM && socket->filtered_grants != addresses->count) {

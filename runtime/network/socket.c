@@ -13,7 +13,7 @@ int hold_socket(struct task *task, int number, struct open_file **result) {
 }
 
 int socket_type_of(const struct open_file *file) {
-    if (file->type == &host_socket_type || is_pair(file))
+    if (file->type == &host_socket_type || is_inert(file) || is_pair(file))
         return ((const struct socket *)file->object)->type;
     int type;
     socklen_t size = sizeof type;
@@ -22,9 +22,8 @@ int socket_type_of(const struct open_file *file) {
     return type;
 }
 
-int socket_new(struct task *task, int host, struct socket socket, int flags,
-               struct open_file **result) {
-    const struct file_type *type = host < 0 ? &socket_pair_type : &host_socket_type;
+int socket_new(struct task *task, const struct file_type *type, int host, struct socket socket,
+               int flags, struct open_file **result) {
     int error = anonymous_file_new(task, type, host, flags | O_RDWR, result);
     if (error)
         return error;

@@ -1,6 +1,7 @@
-// A guest's socket is one of three things:
+// A guest's socket is one of four things:
 //
 //   a TCP or UDP socket   the host's, and never blocking there. policy.h says whom it may reach.
+//   an inert one          stands in for that if no address is granted, to learn which is wanted
 //   one of a pair         two channels, inside the runtime
 //   a lent stream         the host's, of any family. The guest may move bytes and ask about it.
 #ifndef LFI_SOCKET_H
@@ -38,10 +39,15 @@ struct message {
 
 uint64_t message_size(const struct message *message);
 
-extern const struct file_type host_socket_type, socket_pair_type;
+extern const struct file_type host_socket_type, inert_socket_type, socket_pair_type;
 
 static inline bool is_lent(const struct open_file *file) {
     return file->kind == FILE_STREAM;
+}
+
+// It has no host descriptor, so a guest with no grant never reaches the kernel's network code.
+static inline bool is_inert(const struct open_file *file) {
+    return file->type == &inert_socket_type;
 }
 
 static inline bool is_pair(const struct open_file *file) {
@@ -51,9 +57,9 @@ static inline bool is_pair(const struct open_file *file) {
 // As call_file, for a socket. Returns 0, -EBADF or -ENOTSOCK.
 int hold_socket(struct task *task, int number, struct open_file **result);
 
-// As anonymous_file_new. With no `host` it is one of a pair.
-int socket_new(struct task *task, int host, struct socket socket, int flags,
-               struct open_file **result);
+// As anonymous_file_new.
+int socket_new(struct task *task, const struct file_type *type, int host, struct socket socket,
+               int flags, struct open_file **result);
 
 // SOCK_STREAM and so on, or a negated errno.
 int socket_type_of(const struct open_file *file);
@@ -80,8 +86,6 @@ long host_socket_accept(struct task *task, struct open_file *file, int flags,
 long host_socket_connect(struct task *task, struct open_file *file, const struct socket_name *name);
 
 // host_transfer.c, which serves lent streams too.
-// Returns the poll events that came, or -EAGAIN if the call may not wait, or not any longer.
-long host_socket_await(struct task *task, const struct open_file *file, enum direction direction);
 long host_socket_transfer(struct task *task, struct open_file *file, enum direction direction,
                           struct message *message);
 

@@ -189,6 +189,7 @@ CASE(datagrams_go_only_to_grants) {
     Name other = name_of("127.0.0.1", UNGRANTED);
     FAILS(sendmsg(client, &(struct msghdr){.msg_name = &other, .msg_namelen = sizeof other}, 0),
           EACCES);
+    FAILS(connect_to(client, name_of("127.0.0.1", 65535)), EACCES);
     send_text(client, "echo");
     expect_text(client, "echo", 0);
     SUCCEEDS(shutdown(client, SHUT_RD));

@@ -3,8 +3,11 @@
 
 #include <limits.h>
 #include <poll.h>
+#include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
+#include <sys/socket.h>
+#include <sys/sysinfo.h>
 #include <sys/timerfd.h>
 #include <sys/uio.h>
 
@@ -248,6 +251,43 @@ ROLE(buffers_count_against_the_memory_limit) {
     int count = fill_pipes_and_close_them();
     CHECK(count > 0);
     EQUAL(fill_pipes_and_close_them(), count);
+}
+
+static long memory_left(void) {
+    struct sysinfo info;
+    SUCCEEDS(sysinfo(&info));
+    return (long)info.freeram;
+}
+
+ROLE(files_and_tables_count_against_the_memory_limit) {
+    long before = memory_left();
+    int pair[2];
+    SUCCEEDS(socketpair(AF_UNIX, SOCK_STREAM, 0, pair));
+    Pipe p = new_pipe();
+    int files[] = {pair[0],
+                   pair[1],
+                   p.reader,
+                   p.writer,
+                   eventfd(0, 0),
+                   epoll_create1(0),
+                   open("/dev/null", O_RDONLY),
+                   open("/", O_RDONLY)};
+    EACH(file, files) {
+        long left = memory_left();
+        SUCCEEDS(close(*file));
+        CHECK(memory_left() > left);
+    }
+    EQUAL(memory_left(), before);
+
+    long size = before / PAGE * PAGE;
+    void *rest = mmap(NULL, size, RW, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(rest != MAP_FAILED);
+    while (eventfd(0, 0) >= 0)
+        continue;
+    EQUAL(errno, ENOMEM);
+    FAILS(dup2(0, 1000), ENOMEM);
+    SUCCEEDS(munmap(rest, size));
+    SUCCEEDS(dup2(0, 1000));
 }
 
 static uint64_t take_count(int descriptor) {

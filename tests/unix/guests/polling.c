@@ -289,6 +289,53 @@ FOR_BOTH_KINDS(all_waiters_see_a_file_that_is_added) {
         EQUAL(reap(*child), 0);
 }
 
+// Only the first entry to become ready wakes an epoll's waiters.
+CASE(several_waiters_each_get_an_edge) {
+    static const uint32_t modes[] = {EPOLLET, EPOLLONESHOT};
+    EACH(mode, modes) {
+        Pipe pipes[] = {new_pipe(), new_pipe(), new_pipe()};
+        int set = epoll_create1(0);
+        EACH(p, pipes)
+            control(set, EPOLL_CTL_ADD, p->reader, EPOLLIN | *mode);
+        pid_t children[COUNT(pipes)];
+        EACH(child, children)
+            *child = FORK(EQUAL(epoll_wait(set, &(struct epoll_event){0}, 1, -1), 1));
+        nap();
+        send_byte(pipes[0].writer);
+        send_byte(pipes[1].writer);
+        nap();
+        send_byte(pipes[2].writer);
+        EACH(child, children)
+            EQUAL(reap(*child), 0);
+    }
+}
+
+CASE(a_wait_outlasts_events_that_others_take) {
+    Pipe p = new_pipe();
+    int other = new_pipe().reader;
+    EACH(way, ways) {
+        pid_t child = FORK(EQUAL((*way)(p.reader, other, NULL, NULL), p.reader));
+        for (int i = 0; i < 3; i++) {
+            nap();
+            send_byte(p.writer);
+            await_byte(p.reader);
+        }
+        send_byte(p.writer);
+        EQUAL(reap(child), 0);
+        await_byte(p.reader);
+    }
+}
+
+SANDBOX_CASE(only_so_many_entries_share_a_number) {
+    int set = epoll_create1(0), number = dup(set);
+    for (int i = 0; i < 256; i++)
+        control(set, EPOLL_CTL_ADD, dup2(eventfd(0, 0), number), EPOLLIN);
+    int last = eventfd(0, 0);
+    SUCCEEDS(dup2(last, number));
+    FAILS(epoll_ctl(set, EPOLL_CTL_ADD, number, &(struct epoll_event){0}), ENOSPC);
+    control(set, EPOLL_CTL_ADD, last, EPOLLIN);
+}
+
 CASE(no_ready_file_starves) {
     int writers[] = {new_pipe().writer, new_pipe().writer, new_fifo().writer};
     int set = epoll_create1(0), seen = 0;

@@ -139,6 +139,21 @@ STREAM_CASE(timeouts_end_waits) {
 
 // Pairs
 
+CASE(closed_pair_signals_only_if_nothing_was_sent) {
+    Link link = new_pair(SOCK_STREAM);
+    EQUAL(write(link.near, bulk, 0), 0);
+    pid_t child = FORK({
+        SUCCEEDS(close(link.far));
+        long count = write(link.near, bulk, BULK);
+        CHECK(count > 0 && count < BULK);
+    });
+    events_on(link.far, POLLIN, -1);
+    SUCCEEDS(close(link.far));
+    EQUAL(reap(child), 0);
+    FAILS(send(link.near, bulk, 0, MSG_NOSIGNAL), EPIPE);
+    ENDS_WITH(128 + SIGPIPE, write(link.near, bulk, 0));
+}
+
 static void check_messages(Link link) {
     send_text(link.near, "first");
     send_text(link.near, "");

@@ -119,6 +119,54 @@ CASE(refusals_name_the_grant) {
     listening_on(name_of("127.0.0.1", PORT));
 }
 
+CASE(no_grant_means_no_host_socket) {
+    Name name = name_of("127.0.0.1", PORT);
+    SANDBOX sandbox = with_area(fresh());
+    int count = count_descriptors();
+    long tcp = SYSTEM(sandbox, socket, AF_INET, SOCK_STREAM);
+    long udp = SYSTEM(sandbox, socket, AF_INET, SOCK_DGRAM);
+    EQUAL(count_descriptors(), count);
+    store_word(sandbox, AREA + 64, sizeof name);
+    EQUAL(SYSTEM(sandbox, setsockopt, tcp, SOL_SOCKET, SO_REUSEADDR, AREA + 64, 4), 0);
+    EQUAL(SYSTEM(sandbox, getsockname, tcp, AREA, AREA + 64), 0);
+    EQUAL(load_word(sandbox, AREA), AF_INET);
+    EQUAL(SYSTEM(sandbox, getsockopt, tcp, SOL_SOCKET, SO_RCVBUF, AREA, AREA + 64), 0);
+    EQUAL(SYSTEM(sandbox, getpeername, tcp, AREA, AREA + 64), -ENOTCONN);
+    EQUAL(SYSTEM(sandbox, write, tcp, AREA, 1), -ENOTCONN);
+    EQUAL(SYSTEM(sandbox, read, udp, AREA, 1), -ENOTCONN);
+    EQUAL(SYSTEM(sandbox, shutdown, tcp, SHUT_RD), -ENOTCONN);
+    EQUAL(SYSTEM(sandbox, listen, tcp, 1), -EACCES);
+    EQUAL(SYSTEM(sandbox, accept, tcp), -EINVAL);
+    EQUAL(SYSTEM(sandbox, bind, tcp, give(sandbox, name), sizeof name), -EACCES);
+    check_refusal(sandbox, "127.0.0.1:9001", LFI_REFUSED_LISTEN);
+    EQUAL(SYSTEM(sandbox, sendto, udp, AREA, 1, 0, AREA, sizeof name), -EACCES);
+    check_refusal(sandbox, "127.0.0.1:9001", LFI_REFUSED_CONNECT);
+
+    OK(lfi_sandbox_allow(sandbox, LFI_CONNECT, "127.0.0.1:9001"));
+    EQUAL(SYSTEM(sandbox, connect, tcp, AREA, sizeof name), -EACCES);
+    EQUAL(guest_connect(sandbox, name), -ECONNREFUSED);
+}
+
+CASE(lent_socket_keeps_its_state) {
+    Name name = name_of("127.0.0.1", PORT);
+    int server = socket_for(name, SOCK_DGRAM), lent = socket_for(name, SOCK_DGRAM);
+    SUCCEEDS(bind_to(server, name));
+    SUCCEEDS(connect_to(lent, name));
+    SANDBOX sandbox = with_area(fresh());
+    OK(lfi_sandbox_set_stream(sandbox, 1, lent));
+    EQUAL(SYSTEM(sandbox, sendto, 1, guest_string(sandbox, "guest"), 5, MSG_MORE), 5);
+    send_text(lent, "host");
+    expect_text(server, "guest", 0);
+    expect_text(server, "host", 0);
+
+    SUCCEEDS(close(server));
+    send_text(lent, "lost");
+    EQUAL(events_on(lent, 0, -1), POLLERR);
+    store_word(sandbox, AREA + 64, sizeof(int));
+    EQUAL(SYSTEM(sandbox, getsockopt, 1, SOL_SOCKET, SO_ERROR, AREA, AREA + 64), -ENOPROTOOPT);
+    EQUAL(option(lent, SOL_SOCKET, SO_ERROR), ECONNREFUSED);
+}
+
 CASE(grants_last_through_snapshots_and_resets) {
     Name first = name_of("127.0.0.1", PORT), second = name_of("127.0.0.2", PORT);
     SANDBOX original = with_area(fresh());
