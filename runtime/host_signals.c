@@ -40,13 +40,13 @@ static void on_guest_fault(struct task *task, int number, const siginfo_t *info,
 
 static void on_fault(int number, siginfo_t *info, void *context) {
     struct task *task = running;
-    if (info->si_code <= 0) // it was sent
-        signal_chain_pass_on(number, info, context);
-    else if (arch_signal_recover(context))
+    bool is_from_processor = info->si_code > 0;
+    if (is_from_processor && arch_signal_recover(context))
         return;
-    else if (is_in_slot(task, arch_signal_pc(context)))
+    if (is_from_processor && is_in_slot(task, arch_signal_pc(context)))
         on_guest_fault(task, number, info, context);
-    else if (!is_in_slot(task, (uintptr_t)info->si_addr) || !arch_signal_fail_copy(context))
+    else if (!is_from_processor || !is_in_slot(task, (uintptr_t)info->si_addr) ||
+             !arch_signal_fail_copy(context))
         signal_chain_pass_on(number, info, context);
 }
 

@@ -109,12 +109,16 @@ static int start_child(struct task *task, struct address_space *memory, const ca
     struct process *process = task->process;
     struct task *child;
     int error = task_new(task->sandbox, &child);
-    if (!error && !(flags & CLONE_THREAD) && (error = process_new(task->process, &process)))
-        task_free(child);
     if (error)
         return error;
-    if (!(flags & CLONE_THREAD))
+    if (!(flags & CLONE_THREAD)) {
+        error = process_new(task->process, &process);
+        if (error) {
+            task_free(child);
+            return error;
+        }
         process->exit_signal = (int)(flags & CSIGNAL);
+    }
     task_join(child, process, memory);
     inherit(child, task, arg);
     if (flags & CLONE_PARENT_SETTID)

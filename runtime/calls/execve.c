@@ -92,14 +92,16 @@ struct cursor {
     size_t count, size;
 };
 
-static int read_list(struct task *task, struct cursor *cursor, lfi_ptr list, size_t skipped) {
+static int read_list(struct task *task, struct cursor *cursor, lfi_ptr list, bool skips_first) {
     for (lfi_ptr string; list.bits; list.bits += sizeof string) {
         if (guest_read(task, &string, list, sizeof string) != 0)
             return -EFAULT;
         if (!string.bits)
             break;
-        if (skipped && skipped--)
+        if (skips_first) {
+            skips_first = false;
             continue;
+        }
         size_t used = cursor->size + cursor->count * sizeof string;
         char *bytes = cursor->strings->bytes + cursor->size;
         int error = used < MAX_INITIAL_SIZE
@@ -130,7 +132,7 @@ static int read_strings(struct task *task, const struct request *request,
     strings->list[cursor.count++] = NULL;
     *environment = &strings->list[cursor.count];
     if (!error)
-        error = read_list(task, &cursor, lists[1].pointer, 0);
+        error = read_list(task, &cursor, lists[1].pointer, false);
     strings->list[cursor.count] = NULL;
     return error;
 }
@@ -139,7 +141,9 @@ static int read_strings(struct task *task, const struct request *request,
 static int prepare(struct task *task, const struct request *request, lfi_module *module,
                    const call_argument *lists, struct launch *launch) {
     struct system *system = task->sandbox->system;
-    if (!system->strings && !(system->strings = malloc(sizeof *system->strings)))
+    if (!system->strings)
+        system->strings = malloc(sizeof *system->strings);
+    if (!system->strings)
         return -ENOMEM;
     const char *const *arguments = system->strings->list, *const * environment;
     int error = read_strings(task, request, lists, system->strings, &environment);

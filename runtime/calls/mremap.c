@@ -83,14 +83,27 @@ static long move(struct task *task, const struct mapping *old, struct page_range
     return error ? error : (long)range.start;
 }
 
+static long grow(struct task *task, const struct mapping *old, uint64_t size, bool may_move) {
+    struct page_range range = old->pages.range, wanted;
+    uint64_t more = size - size_of(range);
+    if (choose_pages(task->memory, range.end, more, MAP_FIXED_NOREPLACE, &wanted) == 0) {
+        int error = map_like(task, old, wanted, size_of(range));
+        return error ? error : (long)range.start;
+    }
+    int error = may_move ? choose_pages(task->memory, 0, size, 0, &wanted) : -ENOMEM;
+    return error ? error : move(task, old, wanted);
+}
+
 DEFINE_CALL(mremap) {
     int flags = arg[3].integer;
     struct page_range range, wanted;
     if ((flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED)) || flags == MREMAP_FIXED || !arg[2].word)
         return -EINVAL;
     int error = to_pages(arg[0].word, arg[1].word, &range);
-    if (error || arg[2].word >= SLOT_SIZE)
-        return error == -ENOMEM ? -EFAULT : (error ? error : -ENOMEM);
+    if (error)
+        return error == -ENOMEM ? -EFAULT : error;
+    if (arg[2].word >= SLOT_SIZE)
+        return -ENOMEM;
     uint64_t size = align_up(arg[2].word, getpagesize());
     bool is_fixed = flags & MREMAP_FIXED;
     if (is_fixed && (to_pages(arg[4].word, size, &wanted) || size_of(overlap_of(range, wanted))))
@@ -98,20 +111,17 @@ DEFINE_CALL(mremap) {
     struct page_range kept = overlap_of(range, (struct page_range){0, range.start + size});
     struct mapping old;
     error = find(task->memory, kept, &old);
-    if (!error && kept.end < range.end)
-        error = map_zeros(task, (struct page_range){kept.end, range.end}, PAGES_FREE);
-    if (error || (!is_fixed && size == size_of(kept)))
-        return error ? error : (long)range.start;
+    if (error)
+        return error;
+    bool grows = size > size_of(kept);
     // A copy has forgotten its file, and shared zeros have a size.
-    if (old.is_file_copy || (old.pages.is_prepaid && size > size_of(kept)))
+    if ((old.is_file_copy && (grows || is_fixed)) || (old.pages.is_prepaid && grows))
         return -EINVAL;
+    if (kept.end < range.end)
+        error = map_zeros(task, (struct page_range){kept.end, range.end}, PAGES_FREE);
+    if (error)
+        return error;
     if (is_fixed)
         return move(task, &old, wanted);
-    if (!choose_pages(task->memory, range.end, size - size_of(range), MAP_FIXED_NOREPLACE,
-                      &wanted)) {
-        error = map_like(task, &old, wanted, size_of(range));
-        return error ? error : (long)range.start;
-    }
-    error = flags & MREMAP_MAYMOVE ? choose_pages(task->memory, 0, size, 0, &wanted) : -ENOMEM;
-    return error ? error : move(task, &old, wanted);
+    return grows ? grow(task, &old, size, flags & MREMAP_MAYMOVE) : (long)range.start;
 }

@@ -93,7 +93,9 @@ DEFINE_CALL(sysinfo) {
 
 // A process's id also names it once its first thread has ended.
 static struct task *named(struct task *task, int id) {
-    struct task *found = id ? task_find(task->sandbox, id) : task;
+    if (!id)
+        return task;
+    struct task *found = task_find(task->sandbox, id);
     struct process *process = found ? NULL : process_find(task->sandbox, id);
     return process && !list_is_empty(&process->tasks) ? first_task(process) : found;
 }

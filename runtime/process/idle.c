@@ -40,10 +40,11 @@ void idle_call_scout(struct worker *caller) {
     struct system *system = caller->system;
     int saved_errno = errno;
     struct worker *scout = PEEK(system->scout);
+    struct worker *started = scout ? NULL : worker_start(caller);
     if (scout)
         worker_poke(scout);
-    else if ((scout = worker_start(caller)))
-        join_idle_list(scout);
+    if (started)
+        join_idle_list(started);
     system->is_watched = true;
     PUBLISH(system->epoch, PEEK(system->epoch) + 1);
     errno = saved_errno;

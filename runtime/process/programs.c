@@ -37,7 +37,8 @@ static bool drop_unused(struct system *system, size_t kept) {
     for (struct program **place = &system->programs.list, *program; (program = *place);) {
         bool is_unused = program->module->references == 1 || system->is_over ||
                          program->module == system->sandbox->module;
-        if (!is_unused || (kept && kept--)) {
+        if (!is_unused || kept > 0) {
+            kept -= is_unused;
             place = &program->next;
             continue;
         }
@@ -85,10 +86,11 @@ static int read_module(lfi_module *likely, int file, size_t size, uint64_t room,
         return 0;
     }
     lfi_error *error = module_from_descriptor(likely->engine, file, room, result);
-    lfi_error_kind kind = error ? lfi_error_get_kind(error) : 0;
-    lfi_error_free(error);
-    if (error)
-        return kind == LFI_ERROR_REJECTED ? -EPERM : -ENOMEM;
+    if (error) {
+        bool is_rejected = lfi_error_get_kind(error) == LFI_ERROR_REJECTED;
+        lfi_error_free(error);
+        return is_rejected ? -EPERM : -ENOMEM;
+    }
     if (!is_library(*result))
         return 0;
     lfi_module_free(*result);

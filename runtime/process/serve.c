@@ -114,8 +114,8 @@ INLINE struct task *take_next(struct worker *worker) {
     } else if (!list_is_empty(&system->ready) && !worker->is_yielding) {
         task = CONTAINER(system->ready.next, struct task, in_ready_list);
         scheduler_reserve(worker, task);
-    } else if (!(task = wait_for_task(worker))) {
-        return NULL;
+    } else {
+        task = wait_for_task(worker);
     }
     worker->is_yielding = false;
     running = worker->task = task;

@@ -18,15 +18,15 @@ enum { TASK_BUCKETS = 256, FUTEX_BUCKETS = 128, MAX_SPARE_SLOTS = 8, MAX_CORES =
 
 struct worker {
     alignas(CACHE_LINE_SIZE) struct lock_user user;
+    bool is_yielding;
+    bool has_kick_coming;
+    pid_t thread_id;
     struct system *system;
     struct task *task;
     struct task *successor; // which its task has yielded to
-    bool is_yielding;
-    bool has_kick_coming;
-    uint64_t epoch;      // the system's, when it last read its clock
-    int64_t thread_time; // what it read
+    uint64_t epoch;         // the system's, when it last read its clock
+    int64_t thread_time;    // what it read
     uint64_t affinity;
-    pid_t thread_id;
     pthread_t thread;
     struct worker *next;
     struct timer kick_timer;

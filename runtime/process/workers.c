@@ -71,9 +71,14 @@ void worker_account(struct worker *worker, struct task *task) {
 // A guest's core n is the nth that the run's own thread may use.
 void worker_set_affinity(struct worker *worker, uint64_t affinity) {
     cpu_set_t set = worker->system->host_affinity;
-    for (int core = 0, index = 0; affinity && core < CPU_SETSIZE; core++)
-        if (CPU_ISSET(core, &set) && (index >= MAX_CORES || !(affinity >> index++ & 1)))
+    uint64_t rest = affinity;
+    for (int core = 0; affinity && core < CPU_SETSIZE; core++) {
+        if (!CPU_ISSET(core, &set))
+            continue;
+        if (!(rest & 1))
             CPU_CLR(core, &set);
+        rest >>= 1;
+    }
     sched_setaffinity(0, sizeof set, &set);
     worker->affinity = affinity;
 }

@@ -40,8 +40,8 @@
 #define CPU_DIRECTION 298
 #define CPU_RESUMES_FULLY 300
 #define CPU_HAS_X87 301
-#define CPU_VECTORS 384
-#define CPU_X87 2432
+#define CPU_X87 344
+#define CPU_VECTORS 512
 #define CPU_SIZE 2560
 
 #define DIRECTION_BIT 10 // of the flags
@@ -105,7 +105,7 @@ struct guest_words {
     uint32_t address, target; // their low halves
 };
 
-struct cpu {
+struct cpu { // NOLINT(clang-analyzer-optin.performance.Padding): what a call uses comes first
     uint64_t registers[ARCH_REGISTER_COUNT];
     uint64_t pc;
     uint64_t host_stack;
@@ -133,8 +133,8 @@ struct cpu {
     bool resumes_fully;       // with %rcx and %r11 too, for it is not returning from a call
     bool has_x87;             // in `x87`. Otherwise it is in the processor, or if parked is empty.
     struct guest_words words; // if parked
-    alignas(64) uint8_t vectors[32][64];
     struct x87_state x87;
+    alignas(64) uint8_t vectors[32][64];
 };
 
 // docs/abi.md fixes all but the last word, which no accepted instruction can name.
