@@ -12,10 +12,14 @@ struct link {
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define CONTAINER(pointer, type, member) ((type *)((char *)(pointer) - offsetof(type, member)))
 
+// The head is in no item, so no pointer to one may be made from it.
+#define ITEM_OR_NULL(link, head, type, member)                                                     \
+    ((link) == (head) ? NULL : CONTAINER(link, type, member))
+
 // The body may remove `item`, but no other.
 #define FOR_EACH(type, item, head, member)                                                         \
-    for (type *item = CONTAINER((head)->next, type, member), *item##_next;                         \
-         &item->member != (head) && (item##_next = CONTAINER(item->member.next, type, member));    \
+    for (type *item = ITEM_OR_NULL((head)->next, head, type, member), *item##_next;                \
+         item && (item##_next = ITEM_OR_NULL(item->member.next, head, type, member), true);        \
          item = item##_next)
 // NOLINTEND(bugprone-macro-parentheses)
 

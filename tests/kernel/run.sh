@@ -57,6 +57,8 @@ make_project() {
     cp -a "$root/tests" "$root/runtime" "$top/lfi"
     cp -a "$work/bin" "$root/build/include" "$build"
     cp -a "$root/build/lib/lfi/aarch64" "$build/lib/lfi"
+    mkdir -p "$build/runtime/aarch64"
+    cp -a "$root"/build/runtime/aarch64/{lfi-run,liblfi_demangle.a} "$build/runtime/aarch64"
     mv "$build/lib/lfi/aarch64/lfi-run" "$build/bin"
     mv "$build/lib/lfi/aarch64/liblfi.a" "$build/lib"
     cat >"$top/init" <<END
