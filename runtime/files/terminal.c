@@ -13,8 +13,16 @@
 struct saved_modes {
     struct saved_modes *next;
     int host;
+    uint64_t changes; // that have succeeded, or are under way
     struct termios modes;
 };
+
+// Then the modes are another program's.
+static bool is_host_in_background(int host) {
+    pid_t session;
+    return ioctl(host, TIOCGSID, &session) == 0 && session == getsid(0) &&
+           tcgetpgrp(host) != getpgrp();
+}
 
 void terminal_begin_run(lfi_sandbox *sandbox) {
     sandbox->terminal.foreground_group = sandbox->process.group;
@@ -25,12 +33,13 @@ void terminal_end_run(lfi_sandbox *sandbox) {
     struct terminal *terminal = &sandbox->terminal;
     if (!terminal->saved_modes)
         return;
-    sigset_t stop = {0}, mask = {0}; // in case the host is in the background by now
+    sigset_t stop = {0}, mask = {0}; // in case the host goes into the background just now
     sigaddset(&stop, SIGTTOU);
     real_sigmask(SIG_BLOCK, &stop, &mask);
     for (struct saved_modes *saved; (saved = terminal->saved_modes); free(saved)) {
         terminal->saved_modes = saved->next;
-        TEMP_FAILURE_RETRY(ioctl(saved->host, TCSETS, &saved->modes));
+        if (!is_host_in_background(saved->host))
+            TEMP_FAILURE_RETRY(ioctl(saved->host, TCSETS, &saved->modes));
     }
     real_sigmask(SIG_SETMASK, &mask, NULL);
 }
@@ -155,34 +164,58 @@ static long control_jobs(struct task *task, unsigned request, lfi_ptr address) {
 
 // Modes -------------------------------------------------------------------------------------------
 
-static bool save_modes(struct terminal *terminal, int host, const struct termios *modes) {
-    for (const struct saved_modes *saved = terminal->saved_modes; saved; saved = saved->next)
-        if (saved->host == host)
-            return true;
-    struct saved_modes *saved = malloc(sizeof *saved);
-    if (saved) {
-        *saved = (struct saved_modes){terminal->saved_modes, host, *modes};
+// The link that leads to a stream's saved modes, or else to NULL.
+static struct saved_modes **find_saved(struct terminal *terminal, int host) {
+    struct saved_modes **link = &terminal->saved_modes;
+    while (*link && (*link)->host != host)
+        link = &(*link)->next;
+    return link;
+}
+
+// The modes go on record first, or another thread could take the new ones for the host's.
+static long replace_modes(struct task *task, int host, unsigned request, const struct termios *old,
+                          const struct termios *new) {
+    struct terminal *terminal = &task->sandbox->terminal;
+    struct saved_modes *saved = *find_saved(terminal, host);
+    if (!saved) {
+        saved = malloc(sizeof *saved);
+        if (!saved)
+            return -ENOMEM;
+        *saved = (struct saved_modes){terminal->saved_modes, host, 0, *old};
         terminal->saved_modes = saved;
     }
-    return saved;
+    saved->changes++;
+    long error = host_call(task, SYS_ioctl, host, request, (long)new);
+    if (error && --saved->changes == 0) {
+        *find_saved(terminal, host) = saved->next;
+        free(saved);
+    }
+    return error;
 }
 
-static long set_modes(struct task *task, int host, unsigned request, lfi_ptr address,
-                      const struct termios *current) {
-    struct termios modes;
+// In the background, tcdrain has Linux stop the host, as a change of modes would.
+static long await_host_foreground(struct task *task, int host) {
+    if (!is_host_in_background(host))
+        return 0;
+    long error = host_call(task, SYS_ioctl, host, TCSBRK, 1);
+    return !error && is_host_in_background(host) ? -EIO : error;
+}
+
+static long set_modes(struct task *task, int host, unsigned request, lfi_ptr address) {
+    struct termios modes, current;
     if (guest_read(task, &modes, address, sizeof modes) != 0)
         return -EFAULT;
+    long error = await_host_foreground(task, host);
+    if (error || ioctl(host, TCGETS, &current) != 0)
+        return error ? error : -errno;
     // A speed of zero hangs up the line, which nothing would undo.
     const tcflag_t speed = CBAUD | CIBAUD;
-    modes.c_cflag = (modes.c_cflag & ~speed) | (current->c_cflag & speed);
-    modes.c_line = current->c_line;
-    if (!save_modes(&task->sandbox->terminal, host, current))
-        return -ENOMEM;
-    return host_call(task, SYS_ioctl, host, request, (long)&modes);
+    modes.c_cflag = (modes.c_cflag & ~speed) | (current.c_cflag & speed);
+    modes.c_line = current.c_line;
+    return replace_modes(task, host, request, &current, &modes);
 }
 
-static long change(struct task *task, int host, unsigned request, uint64_t argument,
-                   const struct termios *current) {
+static long change(struct task *task, int host, unsigned request, uint64_t argument) {
     bool is_break = request == TCSBRK && (int)argument == 0; // with any other, it is tcdrain
     if (!task->sandbox->terminal.is_given || is_break)
         return -ENOTTY;
@@ -191,7 +224,7 @@ static long change(struct task *task, int host, unsigned request, uint64_t argum
         return error;
     if (request == TCFLSH || request == TCSBRK)
         return host_call(task, SYS_ioctl, host, request, (int)argument);
-    return set_modes(task, host, request, (lfi_ptr){argument}, current);
+    return set_modes(task, host, request, (lfi_ptr){argument});
 }
 
 long terminal_ioctl(struct task *task, const struct open_file *file, unsigned request,
@@ -206,7 +239,7 @@ long terminal_ioctl(struct task *task, const struct open_file *file, unsigned re
     case TCSETSF:
     case TCFLSH:
     case TCSBRK:
-        return change(task, file->host, request, argument, &modes);
+        return change(task, file->host, request, argument);
     case TIOCSCTTY:
         return take_control(&task->sandbox->terminal, process);
     default:

@@ -4,7 +4,9 @@
 
 #include <lfi.h>
 
-void forwarding_start(lfi_sandbox *sandbox);
+// Call this just before the run. No stop of lfi-run outlasts `timeout`, in nanoseconds, unless it
+// is 0.
+void forwarding_start(lfi_sandbox *sandbox, uint64_t timeout);
 
 // After the run, lets signals end lfi-run again. If the guest died of `fatal_signal` and that had
 // been passed on, lfi-run dies of it too: by this a shell knows to leave a loop after Ctrl-C.

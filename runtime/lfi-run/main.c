@@ -190,7 +190,7 @@ int main(int count, char **arguments) {
         write_perf_map(sandbox);
     if (options.wants_trace)
         check(trace_start(sandbox, options.timeout.value));
-    forwarding_start(sandbox);
+    forwarding_start(sandbox, options.is_debuggee ? 0 : options.timeout.value);
     if (options.is_debuggee)
         stop_at_start();
 

@@ -122,12 +122,14 @@ static void *work(void *argument) {
 }
 
 // The host's signals go to the host's own threads. But Linux lets a background thread that blocks
-// SIGTTOU change the terminal, and fails its reads if it blocks SIGTTIN.
+// SIGTTOU change the terminal, and fails its reads if it blocks SIGTTIN. And one that blocks
+// SIGCONT can stop the host again before any other has taken that signal, which is then lost.
 static int create_thread(struct worker *worker) {
     sigset_t mask, inherited = {0};
     real_sigmask(SIG_BLOCK, NULL, &inherited);
     sigfillset(&mask);
-    mask.__val[0] &= inherited.__val[0] | ~(SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU));
+    const uint64_t job_control = SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU) | SIGNAL_BIT(SIGCONT);
+    mask.__val[0] &= inherited.__val[0] | ~job_control;
     return thread_create(&worker->thread, WORKER_STACK_SIZE, &mask, work, worker);
 }
 

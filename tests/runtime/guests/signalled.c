@@ -1,10 +1,13 @@
-// Usage: signalled handle|default|quiet   Says "ready", and waits for signals.
+// Usage: signalled MODE   Says "ready", and waits for signals.
 //
-//   handle   It and a child name each signal that they get. SIGUSR2 makes it exit with 7.
-//   default  It has no handlers.
-//   quiet    The same, with the terminal's echo off.
+//   handle          It and a child name each signal that they get. SIGUSR2 makes it exit with 7.
+//   default         It has no handlers.
+//   quiet           The same, with the terminal's echo off.
+//   read            It reads standard input first, and exits if that ends.
+//   read-in-thread  The same, while its first thread spins.
 #include "../check.h"
 
+#include <pthread.h>
 #include <signal.h>
 #include <sys/wait.h>
 #include <termios.h>
@@ -39,10 +42,22 @@ static void handle(void) {
         sigsuspend(&none);
 }
 
+static void *read_input(void *unused) {
+    (void)unused;
+    exit(getchar());
+}
+
 int main(int count, char **arguments) {
     CHECK(count == 2);
     if (strcmp(arguments[1], "handle") == 0)
         handle();
+    if (strcmp(arguments[1], "read") == 0)
+        read_input(NULL);
+    if (strcmp(arguments[1], "read-in-thread") == 0) {
+        CHECK(pthread_create(&(pthread_t){0}, NULL, read_input, NULL) == 0);
+        for (;;)
+            continue;
+    }
     if (strcmp(arguments[1], "quiet") == 0) {
         struct termios modes;
         SUCCEEDS(tcgetattr(0, &modes));
