@@ -2,6 +2,7 @@
 
 #include <limits.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -12,6 +13,10 @@ static size_t printable_length(const unsigned char *text) {
     if (text[0] < 0x80)
         return text[0] >= ' ' && text[0] != 0x7f;
     if (text[0] < 0xc2 || text[0] > 0xf4 || (text[0] == 0xc2 && text[1] < 0xa0)) // C1 controls
+        return 0;
+    bool is_overlong = (text[0] == 0xe0 && text[1] < 0xa0) || (text[0] == 0xf0 && text[1] < 0x90);
+    bool is_surrogate = text[0] == 0xed && text[1] >= 0xa0;
+    if (is_overlong || is_surrogate || (text[0] == 0xf4 && text[1] >= 0x90)) // past U+10FFFF
         return 0;
     size_t length = 2 + (text[0] >= 0xe0) + (text[0] >= 0xf0);
     for (size_t i = 1; i < length; i++)

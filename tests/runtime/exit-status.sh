@@ -16,6 +16,11 @@ expect_equal "$(lfi-run --env A=1 --env AB= --env A=2=3 tool env)" '[A=2=3][AB=]
 
 expect_status 127 lfi-run $'missing\e[2J-é'
 expect_text stderr 'missing\x1b[2J-é: cannot open the program: No such file'
+# Overlong forms, a surrogate and what lies past U+10FFFF, each beside the nearest character.
+expect_status 127 lfi-run $'\xe0\x80\x9b\xe0\xa0\x80 \xf0\x8f\xbf\xbf\xf0\x90\x80\x80'
+expect_text stderr '\xe0\x80\x9b'$'\xe0\xa0\x80'' \xf0\x8f\xbf\xbf'$'\xf0\x90\x80\x80'
+expect_status 127 lfi-run $'\xed\xa0\x80\xed\x9f\xbf \xf4\x90\x80\x80\xf4\x8f\xbf\xbf'
+expect_text stderr '\xed\xa0\x80'$'\xed\x9f\xbf'' \xf4\x90\x80\x80'$'\xf4\x8f\xbf\xbf'
 
 guest tool -flfi-sandbox=none -o unguarded
 head -c 5000 tool >truncated
