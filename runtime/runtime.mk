@@ -6,7 +6,7 @@ RUNTIME_CFLAGS := -std=gnu17 -D_GNU_SOURCE -O2 -g -Wall -Wextra -Werror -fPIC \
 	-ffunction-sections -fdata-sections -ffile-prefix-map=$(CURDIR)=.
 # The base of slot zero is a null pointer.
 RUNTIME_CFLAGS += -fno-delete-null-pointer-checks
-# lfi-run sees only the public header.
+# lfi-run reaches liblfi only through the public header.
 LFI_RUN_CFLAGS := $(RUNTIME_CFLAGS) -Iruntime/include -DLFI_VERSION='"$(LFI_VERSION)"'
 LFI_RUN_SOURCES := $(wildcard runtime/lfi-run/*.c)
 include runtime/lfi-run/trace/trace.mk

@@ -6,6 +6,7 @@
 
 #include "budget.h"
 #include "clock.h"
+#include "files/place_traffic.h"
 #include "files/refusals.h"
 #include "files/terminal.h"
 #include "library_abi.h"
@@ -90,8 +91,8 @@ struct lfi_sandbox {
     struct system *system;       // while a program runs
     struct budget budget;
     size_t queued_signals;
-    unsigned busy_places; // see files/place.c
-    uint64_t last_inode;  // of its pipes and the like
+    struct place_traffic places;
+    uint64_t last_inode; // of its pipes and the like
     struct stream_buffer buffers[STREAM_COUNT];
     struct terminal terminal;
     struct allowed_addresses addresses;

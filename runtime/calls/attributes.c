@@ -28,10 +28,6 @@ static int resolve_changeable(struct task *task, const call_argument *arg, int a
     return place_check_writable(task, place);
 }
 
-static bool is_set_id(mode_t mode) {
-    return mode & (S_ISUID | S_ISGID);
-}
-
 DEFINE_CALL(fchmod) {
     mode_t mode = arg[1].word & ALLPERMS;
     int host = changeable_descriptor(task, arg[0].integer);

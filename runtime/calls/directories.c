@@ -89,29 +89,29 @@ DEFINE_CALL(linkat) {
 
 // Directories are held by path, so those paths must follow a move. If one cannot, it goes stale,
 // as it does when the host moves the directory.
-static void follow_move(struct process *process, char **directory, const char *from,
-                        const char *to) {
+static void follow_move(char **directory, const char *from, const char *to) {
     const char *rest = *directory ? path_under(*directory, from) : NULL;
     char *moved;
     if (rest && strlen(to) + strlen(rest) < PATH_MAX && asprintf(&moved, "%s%s", to, rest) >= 0) {
         free(*directory);
         *directory = moved;
     }
-    if (*directory && path_under(*directory, to)) // or an earlier process shared it
-        process->files.moves++;
 }
 
 // It keeps the lock, so that no lookup ends between the move and its being followed.
-static long move_directory(lfi_sandbox *sandbox, const struct place *old, const struct place *new,
+static long move_directory(struct task *task, const struct place *old, const struct place *new,
                            unsigned flags) {
-    if (renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)
-        return -errno;
+    lfi_sandbox *sandbox = task->sandbox;
+    int error = place_check_movable(task, old);
+    if (error || renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)
+        return error ? error : -errno;
+    sandbox->places.moves++;
     for (struct process *process = &sandbox->process; process; process = process->next) {
-        follow_move(process, &process->files.working_directory, old->path, new->path);
+        follow_move(&process->files.working_directory, old->path, new->path);
         for (int number = 0; number < process->descriptors.capacity; number++) {
             struct open_file *file = descriptors_get(&process->descriptors, number);
             if (file)
-                follow_move(process, &file->directory, old->path, new->path);
+                follow_move(&file->directory, old->path, new->path);
         }
     }
     return 0;
@@ -130,7 +130,7 @@ static long move(struct task *task, const call_argument *arg, unsigned flags) {
     if (error || old.grant != new.grant)
         return error ? error : -EXDEV;
     if (S_ISDIR(old.status.st_mode))
-        return move_directory(task->sandbox, &old, &new, flags);
+        return move_directory(task, &old, &new, flags);
     if (new.ends_in_slash || !may_have_new_name(&old))
         return new.ends_in_slash ? -ENOTDIR : -EPERM;
     return host_call(task, SYS_renameat2, old.parent, (long)old.name, new.parent, (long)new.name,
@@ -171,6 +171,8 @@ static long change_directory(struct namespace *files, const char *path) {
 DEFINE_CALL(chdir) {
     SCOPED_PLACE(place);
     int error = place_resolve(task, AT_FDCWD, arg[0].pointer, RESOLVE_FOLLOW, 0, &place);
+    if (!error)
+        error = place_check_current(task, &place);
     if (error || !S_ISDIR(place.status.st_mode))
         return error ? error : -ENOTDIR;
     return change_directory(&task->process->files, place.file ? place.file->directory : place.path);

@@ -104,10 +104,13 @@ DEFINE_CALL(openat) {
         return -EEXIST;
 
     struct open_file *file;
+    bool was_directory = place.exists && S_ISDIR(place.status.st_mode);
     error = open_place(task, &place, flags, arg[3].word, &file);
+    // Opening a directory has no effect, so it can be done again if the path has gone stale.
     if (error)
-        return error;
-    number = descriptors_add(table, 0, file, flags & O_CLOEXEC);
+        return was_directory && place_check_current(task, &place) ? CALL_NOT_BEGUN : error;
+    error = file->directory ? place_check_current(task, &place) : 0;
+    number = error ? error : descriptors_add(table, 0, file, flags & O_CLOEXEC);
     open_file_release(file);
     return number;
 }

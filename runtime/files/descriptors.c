@@ -136,7 +136,7 @@ int descriptors_close(struct descriptor_table *table, int number) {
     table->entries[number] = (struct descriptor){0};
     if (number < table->lowest_free)
         table->lowest_free = number;
-    if (table->lock_holders && file->kind == FILE_GRANTED)
+    if (table->locked_files && file->kind == FILE_GRANTED)
         locks_release(table, file->id);
     return open_file_release(file);
 }

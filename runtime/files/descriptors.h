@@ -87,8 +87,8 @@ struct descriptor_table {
     lfi_sandbox *sandbox; // that is charged for them
     int capacity;
     int limit;
-    int lowest_free; // or lower
-    struct lock_holder *lock_holders;
+    int lowest_free;    // or lower
+    void *locked_files; // see files/locks.c
 };
 
 // NULL if `number` is not open. A call that may let go of the lock, or wait, uses call_file.

@@ -3,13 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const char *path_under(const char *path, const char *directory) {
-    size_t length = strlen(directory);
-    if (strncmp(path, directory, length) != 0 || (path[length] != '\0' && path[length] != '/'))
-        return NULL;
-    return path + length;
-}
-
 size_t path_next_component(const char **rest, const char **component) {
     *component = *rest + strspn(*rest, "/");
     *rest = strchrnul(*component, '/');

@@ -5,10 +5,18 @@
 
 #include <limits.h>
 #include <stdbool.h>
-#include <stddef.h>
+#include <string.h>
 
 // What follows `directory` in `path`: "" or "/...". NULL unless `path` is at or under `directory`.
-const char *path_under(const char *path, const char *directory);
+// It is inline, and allows final slashes in `directory`, for lfi-run.
+static inline const char *path_under(const char *path, const char *directory) {
+    size_t length = strlen(directory);
+    while (length > 0 && directory[length - 1] == '/')
+        length--;
+    if (strncmp(path, directory, length) != 0 || (path[length] != '\0' && path[length] != '/'))
+        return NULL;
+    return path + length;
+}
 
 // Finds the first component of *rest, and moves *rest past it. Returns its length, or 0 at the end.
 size_t path_next_component(const char **rest, const char **component);

@@ -1,6 +1,8 @@
 #include "files/locks.h"
 
+#include <search.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,6 +16,36 @@ struct lock_holder {
     struct open_file *description; // a reference
     int users;                     // calls that have let go of the sandbox's lock
 };
+
+// In a process's tree of them, since each close looks its file up.
+struct locked_file {
+    struct file_id id; // first, as the key
+    struct lock_holder *holders;
+};
+
+static int compare_ids(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(struct file_id));
+}
+
+static struct locked_file *find_file(const struct descriptor_table *table, struct file_id id) {
+    struct locked_file **node = tfind(&id, &table->locked_files, compare_ids);
+    return node ? *node : NULL;
+}
+
+// NULL for want of memory.
+static struct locked_file *ensure_file(struct descriptor_table *table, struct file_id id) {
+    struct locked_file *file = find_file(table, id);
+    if (file)
+        return file;
+    file = malloc(sizeof *file);
+    if (!file)
+        return NULL;
+    *file = (struct locked_file){.id = id};
+    if (tsearch(file, &table->locked_files, compare_ids))
+        return file;
+    free(file);
+    return NULL;
+}
 
 // Owners ------------------------------------------------------------------------------------------
 
@@ -42,35 +74,43 @@ static void give_up(struct open_file *description) {
     open_file_release(description);
 }
 
-// The first from `holder` on that can take a lock of this type on the file.
-static struct lock_holder *find_holder(struct lock_holder *holder, struct file_id id, int type) {
-    while (holder &&
-           !(is_same_file(holder->description->id, id) && can_take(holder->description, type)))
-        holder = holder->next;
-    return holder;
+static struct lock_holder *first_holder(const struct descriptor_table *table, struct file_id id) {
+    const struct locked_file *file = find_file(table, id);
+    return file ? file->holders : NULL;
 }
 
 #define FOR_EACH_HOLDER(table, id)                                                                 \
-    for (struct lock_holder *holder = find_holder((table)->lock_holders, id, F_UNLCK); holder;     \
-         holder = find_holder(holder->next, id, F_UNLCK))
+    for (struct lock_holder *holder = first_holder(table, id); holder; holder = holder->next)
+
+// The first that can take a lock of this type on the file.
+static struct lock_holder *find_holder(const struct descriptor_table *table, struct file_id id,
+                                       int type) {
+    FOR_EACH_HOLDER(table, id) {
+        if (can_take(holder->description, type))
+            return holder;
+    }
+    return NULL;
+}
 
 // Afterwards find_holder finds one.
 static int ensure_holder(struct task *task, struct open_file *file, int type) {
     struct descriptor_table *table = &task->process->descriptors;
-    if (find_holder(table->lock_holders, file->id, type))
+    if (find_holder(table, file->id, type))
         return 0;
     struct open_file *description;
     int error = take_description(task, file, &description);
     if (error)
         return error;
-    bool is_too_late = find_holder(table->lock_holders, file->id, type); // another thread made one
+    bool is_too_late = find_holder(table, file->id, type); // another thread made one
     struct lock_holder *holder = is_too_late ? NULL : malloc(sizeof *holder);
-    if (!holder) {
+    struct locked_file *locked = holder ? ensure_file(table, file->id) : NULL;
+    if (!locked) {
+        free(holder);
         give_up(description);
         return is_too_late ? 0 : -ENOLCK;
     }
-    *holder = (struct lock_holder){table->lock_holders, description, 0};
-    table->lock_holders = holder;
+    *holder = (struct lock_holder){locked->holders, description, 0};
+    locked->holders = holder;
     return 0;
 }
 
@@ -126,7 +166,7 @@ static long apply_for_process(struct task *task, int number, struct open_file *f
     long result = can_take(file, type) ? ensure_holder(task, file, type) : -EBADF;
     if (result)
         return result;
-    struct lock_holder *holder = find_holder(table->lock_holders, file->id, type);
+    struct lock_holder *holder = find_holder(table, file->id, type);
     holder->users++;
     result = call_host(task, holder->description, command, lock);
     holder->users--;
@@ -173,14 +213,21 @@ long locks_apply(struct task *task, int number, struct open_file *file, int comm
 }
 
 void locks_release(struct descriptor_table *table, struct file_id id) {
+    struct locked_file *file = find_file(table, id);
+    if (!file)
+        return;
     unlock(table, id, &(struct flock){.l_type = F_UNLCK, .l_whence = SEEK_SET});
-    for (struct lock_holder **link = &table->lock_holders, *holder; (holder = *link);) {
-        if (holder->users || !is_same_file(holder->description->id, id)) {
+    for (struct lock_holder **link = &file->holders, *holder; (holder = *link);) {
+        if (holder->users) {
             link = &holder->next;
             continue;
         }
         *link = holder->next;
         give_up(holder->description);
         free(holder);
+    }
+    if (!file->holders) {
+        tdelete(file, &table->locked_files, compare_ids);
+        free(file);
     }
 }

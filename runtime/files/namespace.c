@@ -20,10 +20,19 @@ struct open_how how_to_open_beneath(int flags, mode_t mode) {
                              .resolve = RESOLVE_BENEATH | RESOLVE_NO_SYMLINKS};
 }
 
-int open_path_beneath(int directory, const char *path, int flags) {
+static int open_path(int directory, const char *path, int flags, int resolve) {
     struct open_how how = how_to_open_beneath(O_PATH | flags, 0);
+    how.resolve |= resolve;
     int descriptor = (int)syscall(SYS_openat2, directory, path, &how, sizeof how);
     return descriptor < 0 ? -errno : descriptor;
+}
+
+int open_path_beneath(int directory, const char *path, int flags) {
+    return open_path(directory, path, flags, 0);
+}
+
+int open_directory_in_mount(int directory, const char *path) {
+    return open_path(directory, path, O_DIRECTORY, RESOLVE_NO_XDEV);
 }
 
 bool is_on_procfs(int descriptor) {
@@ -76,7 +85,7 @@ lfi_error *namespace_copy(struct namespace *files, const struct namespace *sourc
         struct grant *grant = &files->grants[--files->borrowed_count];
         grant->path = strdup(grant->path);
         grant->directory = fcntl(grant->directory, F_DUPFD_CLOEXEC, 0);
-        if (!grant->path || grant->directory < 0)
+        if (!ancestry_copy_ids(&grant->ancestry) || !grant->path || grant->directory < 0)
             error = error_from_errno(LFI_ERROR_HOST, "copy a grant");
     }
     return error;
@@ -101,6 +110,7 @@ void namespace_destroy(struct namespace *files) {
     for (size_t i = files->borrowed_count; i < files->grant_count; i++) {
         close(files->grants[i].directory);
         free(files->grants[i].path);
+        free(files->grants[i].ancestry.ids);
     }
     free(files->grants);
     free(files->first_directory);
@@ -139,12 +149,15 @@ static lfi_error *add_grant(struct namespace *files, int directory, const char *
     if (!grants)
         return error_out_of_memory();
     files->grants = grants;
-    char *copy = strdup(path);
-    if (!copy)
-        return error_out_of_memory();
-    grants[files->grant_count++] =
-        (struct grant){copy, directory, file_id_of(&status), is_writable};
-    return NULL;
+    struct grant grant = {strdup(path), directory, is_writable, file_id_of(&status), {0}};
+    if (grant.path && ancestry_record(&grant.ancestry, directory)) {
+        grants[files->grant_count++] = grant;
+        return NULL;
+    }
+    lfi_error *error = error_from_errno(LFI_ERROR_HOST, "record the grant");
+    free(grant.path);
+    free(grant.ancestry.ids);
+    return error;
 }
 
 // A script that grants the directories of its input and its output may well name one twice.

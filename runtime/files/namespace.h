@@ -8,18 +8,15 @@
 #include <stdbool.h>
 #include <sys/stat.h>
 
+#include "files/ancestry.h"
 #include "lfi.h"
-
-struct file_id {
-    dev_t device;
-    ino_t inode;
-};
 
 struct grant {
     char *path;
     int directory; // O_PATH
-    struct file_id id;
     bool is_writable;
+    struct file_id id;
+    struct ancestry ancestry; // when it was granted
 };
 
 // The grants and the first directory do not change during a call, so they need no lock.
@@ -31,15 +28,10 @@ struct namespace {
     char *working_directory;
     mode_t first_umask;
     mode_t umask;
-    unsigned moves; // counts the renames that have moved a directory that the process holds
 };
 
-static inline struct file_id file_id_of(const struct stat *status) {
-    return (struct file_id){status->st_dev, status->st_ino};
-}
-
-static inline bool is_same_file(struct file_id a, struct file_id b) {
-    return a.device == b.device && a.inode == b.inode;
+static inline bool is_set_id(mode_t mode) {
+    return mode & (S_ISUID | S_ISGID);
 }
 
 static inline bool is_device(const struct stat *status) {
@@ -74,6 +66,8 @@ void namespace_virtual_status(const char *directory, struct stat *status);
 struct open_how how_to_open_beneath(int flags, mode_t mode);
 // Opens that way, with O_PATH. Returns a host descriptor or a negated errno.
 int open_path_beneath(int directory, const char *path, int flags);
+// The same for a directory, but it gives -EXDEV on meeting a mount point.
+int open_directory_in_mount(int directory, const char *path);
 
 // Through procfs a guest could read and write the host's memory. True also if there is no telling.
 bool is_on_procfs(int descriptor);

@@ -21,7 +21,7 @@ int check_openable(struct task *task, struct place *place, int flags) {
     if (!changes_contents(flags))
         return 0;
     // When root writes to a set-id file, Linux leaves the bit on.
-    if (status->st_mode & (S_ISUID | S_ISGID))
+    if (is_set_id(status->st_mode))
         return -EPERM;
     return place_check_writable(task, place);
 }

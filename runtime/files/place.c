@@ -11,15 +11,27 @@
 // may still look up paths. So however many threads a sandbox has, only so many have places at once.
 enum { MAX_BUSY_PLACES = 32, WAIT_FOR_PLACE = 100 * MICROSECOND };
 
-static int take_turn(struct task *task, struct place *place) {
-    if (task->sandbox->busy_places < MAX_BUSY_PLACES) {
-        place->counted_in = &task->sandbox->busy_places;
-        ++*place->counted_in;
-        return 0;
-    }
-    task->call.deadline = nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE;
+static int wait_until(struct task *task, int64_t time) {
+    task->call.deadline = time;
     task->call.is_retry = false; // nothing has begun, so a handler must not make the call fail
     return task_wait(task, NULL) == CALL_WAITS ? CALL_WAITS : CALL_NOT_BEGUN;
+}
+
+static int take_turn(struct task *task, struct place *place) {
+    if (task->sandbox->places.busy >= MAX_BUSY_PLACES)
+        return wait_until(task, nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE);
+    place->counted_in = &task->sandbox->places.busy;
+    ++*place->counted_in;
+    return 0;
+}
+
+// Moves then pause, or a loop of them could keep the call from ever finishing.
+int place_check_current(struct task *task, const struct place *place) {
+    struct place_traffic *traffic = &task->sandbox->places;
+    if (place->moves == traffic->moves)
+        return 0;
+    traffic->next_move_at = nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE;
+    return CALL_NOT_BEGUN;
 }
 
 void place_release(struct place *place) {
@@ -55,9 +67,9 @@ static int walk_from(struct task *task, int directory, const char *given, int fl
     }
     memcpy(place->path, start, strlen(start) + 1);
 
-    unsigned moves = files->moves;
+    place->moves = sandbox->places.moves;
     int result = UNLOCKED(task, walk_path(task, given, flags, place));
-    if (!is_absolute && files->moves != moves)
+    if (!is_absolute && place_check_current(task, place) != 0)
         return CALL_NOT_BEGUN; // `start` may have gone stale
     if (result != OUTSIDE_GRANTS)
         return result;
@@ -95,44 +107,23 @@ int place_resolve(struct task *task, int directory, lfi_ptr path, int flags, int
 
 // What may change ---------------------------------------------------------------------------------
 
-// Grants can overlap on the host under unrelated guest paths, and a file system may have several
-// spellings for a name. So these checks go by the identity of directories, not by paths.
-
-enum ancestry { NOT_WITHIN, WITHIN, UNKNOWN };
-
-// Whether `directory` is at or under `outer`, looking no higher than `ceiling`, if given. Each step
-// climbs anew. No rename can make it miss `outer`: callers ask only about directories that a guest
-// cannot move if the answer is WITHIN.
-static enum ancestry is_within(int directory, struct file_id outer, const struct file_id *ceiling) {
-    char climb[PATH_MAX];
-    climb[0] = '\0';
-    struct file_id previous = {0};
-    for (char *end = climb; end + sizeof "../" <= climb + sizeof climb; end = stpcpy(end, "../")) {
-        struct stat status;
-        // What the host cannot search, its guest cannot have reached from above.
-        if (fstatat(directory, climb, &status, AT_EMPTY_PATH) != 0)
-            return errno == EACCES && !ceiling ? NOT_WITHIN : UNKNOWN;
-        struct file_id id = file_id_of(&status);
-        if (ceiling && is_same_file(id, *ceiling))
-            return NOT_WITHIN;
-        if (is_same_file(id, outer))
-            return WITHIN;
-        if (is_same_file(id, previous)) // the root is its own parent
-            return ceiling ? UNKNOWN : NOT_WITHIN;
-        previous = id;
-    }
-    return UNKNOWN;
-}
-
 static bool is_other_read_only_grant(const struct grant *other, const struct place *place) {
     return !other->is_writable && !is_same_file(other->id, place->grant->id);
 }
 
+static bool may_lie_under(const struct grant *inner, const struct grant *outer) {
+    return ancestry_has(&inner->ancestry, outer->id) ||
+           ancestry_is_unsure(&inner->ancestry, &outer->ancestry);
+}
+
+// No race can make it miss a read-only grant, since nothing under one can be moved.
 static enum access find_parent_access(const struct namespace *files, const struct place *place) {
-    for (size_t i = 0; i < files->grant_count; i++)
-        if (is_other_read_only_grant(&files->grants[i], place) &&
-            is_within(place->parent, files->grants[i].id, &place->grant->id) != NOT_WITHIN)
+    for (size_t i = 0; i < files->grant_count; i++) {
+        const struct grant *other = &files->grants[i];
+        if (is_other_read_only_grant(other, place) && may_lie_under(other, place->grant) &&
+            !climbs_clear_of(place->parent, other->id, place->grant->id))
             return ACCESS_READ_ONLY;
+    }
     return ACCESS_WRITABLE;
 }
 
@@ -144,8 +135,12 @@ bool place_is_writable(struct task *task, struct place *place) {
         if (is_other_read_only_grant(&files->grants[i], place) &&
             is_same_file(file_id_of(&place->status), files->grants[i].id))
             return false;
-    if (place->parent_access == ACCESS_UNKNOWN)
+    if (place->parent_access == ACCESS_UNKNOWN) {
         place->parent_access = UNLOCKED(task, find_parent_access(files, place));
+        // A move may have led the climb astray. With the lock held, none can.
+        if (place->parent_access == ACCESS_READ_ONLY && place->moves != task->sandbox->places.moves)
+            place->parent_access = find_parent_access(files, place);
+    }
     return place->parent_access == ACCESS_WRITABLE;
 }
 
@@ -158,16 +153,6 @@ int place_check_writable(struct task *task, struct place *place) {
     return -EROFS;
 }
 
-static bool holds_other_grant(const struct namespace *files, const struct place *place) {
-    for (size_t i = 0; i < files->grant_count; i++) {
-        const struct grant *grant = &files->grants[i];
-        if (grant != place->grant &&
-            is_within(grant->directory, file_id_of(&place->status), NULL) != NOT_WITHIN)
-            return true;
-    }
-    return false;
-}
-
 // If the guest could move a grant's directory, it could put its own in that place for the next run.
 // Since such a directory never moves, no race can put it under a name that has passed this check.
 int place_check_removable(struct task *task, struct place *place) {
@@ -177,5 +162,19 @@ int place_check_removable(struct task *task, struct place *place) {
     int error = place_check_writable(task, place);
     if (error || !place->exists || !S_ISDIR(place->status.st_mode))
         return error;
-    return UNLOCKED(task, holds_other_grant(files, place)) ? -EBUSY : 0;
+    for (size_t i = 0; i < files->grant_count; i++)
+        if (ancestry_has(&files->grants[i].ancestry, file_id_of(&place->status)))
+            return -EBUSY;
+    return 0;
+}
+
+// An ancestor that is not on record is not empty, so only a move could take it away.
+int place_check_movable(struct task *task, const struct place *place) {
+    const struct namespace *files = &task->process->files;
+    for (size_t i = 0; i < files->grant_count; i++)
+        if (ancestry_is_unsure(&files->grants[i].ancestry, &place->grant->ancestry))
+            return -EBUSY;
+    int64_t next_move_at = task->sandbox->places.next_move_at;
+    return time_until(next_move_at) ? wait_until(task, next_move_at)
+                                    : place_check_current(task, place);
 }

@@ -34,6 +34,7 @@ struct place {
     struct open_file *file;    // a reference, if the path means a descriptor
     unsigned *counted_in;      // or NULL
     int descriptor;            // the number that the walk found for it, or -1
+    unsigned moves;            // the sandbox's count, when the walk began
     int links;                 // that the walk followed
     bool exists;
     bool ends_in_slash;
@@ -64,5 +65,13 @@ bool place_is_writable(struct task *task, struct place *place);
 int place_check_writable(struct task *task, struct place *place);
 // As that, but also -EBUSY for a grant's directory and for those above it.
 int place_check_removable(struct task *task, struct place *place);
+
+// These two keep the lock.
+
+// CALL_NOT_BEGUN if a directory has moved since the walk began, so that the place's path may be
+// wrong. Only for a call that has had no effect yet.
+int place_check_current(struct task *task, const struct place *place);
+// Whether a directory that is removable may also be renamed, now. Resolve it before its new name.
+int place_check_movable(struct task *task, const struct place *place);
 
 #endif

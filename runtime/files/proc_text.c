@@ -97,7 +97,6 @@ static void get_status(const struct open_file *file, struct stat *status) {
 }
 
 static void release(struct open_file *file) {
-    allowance_return(&file->sandbox->budget.bytes, sizeof(struct text));
     free(file->object);
 }
 
@@ -106,18 +105,15 @@ static const struct file_type text_type = {
 
 int proc_text_open(struct task *task, const struct stat *status, proc_writer *write,
                    struct process *process, struct open_file **result) {
-    lfi_sandbox *sandbox = task->sandbox;
-    struct text *text =
-        allowance_has(&sandbox->budget.bytes, sizeof *text) ? malloc(sizeof *text) : NULL;
-    if (!text || open_file_new(sandbox, FILE_OTHER, -1, result) != 0) {
+    struct text *text = malloc(sizeof *text);
+    if (!text || open_file_new(task->sandbox, FILE_OTHER, -1, result) != 0) {
         free(text);
         return -ENOMEM;
     }
-    sandbox->budget.bytes.used += sizeof *text;
     memcpy(&text->status, status, sizeof *status);
     text->buffer =
         (struct stream_buffer){.bytes = text->bytes, .size = write(process, text->bytes)};
     (*result)->type = &text_type;
     (*result)->object = text;
-    return 0;
+    return open_file_charge(*result, sizeof *text);
 }

@@ -13,21 +13,55 @@
 
 enum { MAX_LINKS = 40 };
 
+static void close_unless_granted(const struct grant *grant, int directory) {
+    if (directory != grant->directory)
+        close(directory);
+}
+
 void place_leave_grant(struct place *place) {
-    if (place->grant && place->parent != place->grant->directory)
-        close(place->parent);
+    if (place->grant)
+        close_unless_granted(place->grant, place->parent);
     place->grant = NULL;
     place->parent = -1;
 }
 
 // Locating a normal path --------------------------------------------------------------------------
 
+// Opens components one by one, and moves *rest past the first that is not a plain directory.
+// Returns the last that is.
+static int descend(const struct grant *grant, const char **rest) {
+    const char *component;
+    int directory = grant->directory;
+    for (size_t size; (size = path_next_component(rest, &component));) {
+        char name[NAME_MAX + 1];
+        snprintf(name, sizeof name, "%.*s", (int)size, component);
+        int next = open_path_beneath(directory, name, O_DIRECTORY);
+        if (next < 0)
+            break;
+        close_unless_granted(grant, directory);
+        directory = next;
+    }
+    return directory;
+}
+
+// Only past a mount point can there be a procfs. No error may tell what that holds.
+static int open_past_mount(const struct grant *grant, const char *path) {
+    int opened = open_path_beneath(grant->directory, path, O_DIRECTORY);
+    int last = opened >= 0 ? opened : descend(grant, &path);
+    int result = is_on_procfs(last) ? -EACCES : opened;
+    if (result < 0)
+        close_unless_granted(grant, last);
+    return result;
+}
+
 static int locate_in_grant(const struct grant *grant, struct place *place) {
     char *rest = place->path + strlen(grant->path), *slash = strrchr(rest, '/');
     int parent = grant->directory;
     if (slash && slash != rest) {
         *slash = '\0';
-        parent = open_path_beneath(grant->directory, rest + 1, O_DIRECTORY);
+        parent = open_directory_in_mount(grant->directory, rest + 1);
+        if (parent == -EXDEV)
+            parent = open_past_mount(grant, rest + 1);
         *slash = '/';
         if (parent < 0)
             return parent;
@@ -38,9 +72,6 @@ static int locate_in_grant(const struct grant *grant, struct place *place) {
     place->parent_access = ACCESS_UNKNOWN;
     int error = fstatat(parent, place->name, &place->status, AT_SYMLINK_NOFOLLOW) == 0 ? 0 : errno;
     place->exists = !error;
-    if (parent != grant->directory && (error || !is_on_device_of(grant, &place->status)) &&
-        is_on_procfs(parent))
-        return -EACCES;
     return error == ENOENT ? 0 : -error;
 }
 
@@ -73,18 +104,8 @@ static int locate(struct task *task, struct place *place) {
 
 // The length of `path` up to its first component that does not open as a plain directory.
 static size_t length_to_first_link(const struct grant *grant, const char *path) {
-    const char *rest = path + strlen(grant->path), *component;
-    int directory = grant->directory;
-    for (size_t size; directory >= 0 && (size = path_next_component(&rest, &component));) {
-        char name[NAME_MAX + 1];
-        snprintf(name, sizeof name, "%.*s", (int)size, component);
-        int next = open_path_beneath(directory, name, O_DIRECTORY);
-        if (directory != grant->directory)
-            close(directory);
-        directory = next;
-    }
-    if (directory >= 0 && directory != grant->directory)
-        close(directory);
+    const char *rest = path + strlen(grant->path);
+    close_unless_granted(grant, descend(grant, &rest));
     return rest - path;
 }
 

@@ -6,15 +6,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "../files/guest_path.h"
 #include "report.h"
-
-const char *remainder_under(const char *path, const char *directory) {
-    size_t length = strlen(directory);
-    while (length > 0 && directory[length - 1] == '/')
-        length--;
-    bool is_under = strncmp(path, directory, length) == 0 && strchr("/", path[length]);
-    return is_under ? path + length : NULL;
-}
 
 char *choose_working_directory(const struct options *options) {
     char here[PATH_MAX], host[PATH_MAX], chosen[2 * PATH_MAX] = "";
@@ -29,7 +22,7 @@ char *choose_working_directory(const struct options *options) {
         if (!realpath(option->host, host))
             continue; // granting it will say why
         bool is_relative = option->guest[0] != '/';
-        const char *rest = remainder_under(here, host);
+        const char *rest = path_under(here, host);
         if (rest && strlen(rest) < closest) {
             closest = strlen(rest);
             snprintf(chosen, sizeof chosen, "%s%s", is_relative ? here : option->guest,
@@ -38,9 +31,9 @@ char *choose_working_directory(const struct options *options) {
         if (is_relative) {
             fallback = here;
         } else if (!fallback && option->guest == option->host) {
-            if (shell_name && remainder_under(option->host, shell_name))
+            if (shell_name && path_under(option->host, shell_name))
                 fallback = shell_name;
-            else if (remainder_under(option->host, here))
+            else if (path_under(option->host, here))
                 fallback = here;
         }
     }

@@ -8,7 +8,4 @@
 // to do with the working directory: then the guest starts in "/", and does not learn its name.
 char *choose_working_directory(const struct options *options);
 
-// What follows `directory` in `path`, both absolute: "" or "/...". NULL unless it lies there.
-const char *remainder_under(const char *path, const char *directory);
-
 #endif

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
-#include "directories.h"
+#include "../files/guest_path.h"
 #include "report.h"
 
 #define REFUSED "the program was refused access to %s; "
@@ -71,7 +71,7 @@ static void report_missing_grant(const char *path, const char *directory) {
     // A link that leads out of the directory needs a grant for its target too.
     char target[PATH_MAX], granted[PATH_MAX], second[PATH_MAX];
     bool leads_out = realpath(path, target) && realpath(directory, granted) &&
-                     !remainder_under(target, granted) &&
+                     !path_under(target, granted) &&
                      find_helpful_grant(target, LFI_REFUSED_LOOKUP, second);
     char *word = directory_word(directory), *other = directory_word(leads_out ? second : "");
     report(REFUSED "--dir %s%s%s would grant it", path, word, leads_out ? " --dir " : "", other);
@@ -93,7 +93,7 @@ static const struct directory_option *find_read_only_grant(const struct options 
         count++;
         if (option->guest != option->host || !realpath(option->host, name))
             snprintf(name, sizeof name, "%s", option->guest);
-        const char *rest = remainder_under(path, name);
+        const char *rest = path_under(path, name);
         if (rest && strlen(rest) < closest) {
             closest = strlen(rest);
             found = option;

@@ -32,4 +32,14 @@ mkdir -p rw/a/b/c
 (ulimit -n 8 && lfi-run --dir rw:/rw --dir ro:/ro:ro tool write /rw/a/b/c/new)
 
 lfi-run --dir /:ro escapes root 5<secret
+# No error tells this shell from a process that cannot exist.
+for process in $$ 99999999; do
+    for path in '' /x /x/y /stat/x /fd/x /root/x /..; do
+        expect_status 1 lfi-run --dir /:/host:ro tool cat "/host/proc/$process$path"
+        expect_text stderr 'tool: Permission denied'
+    done
+done
+expect_status 1 lfi-run --dir /:/host:ro tool cat /host/dev/missing/x
+expect_text stderr 'tool: No such file'
+
 script --quiet --return --command 'lfi-run escapes terminal' /dev/null

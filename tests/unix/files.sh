@@ -4,6 +4,8 @@
 source "$(dirname "$0")/unix.inc"
 check_guest files
 (ulimit -Sn 2048 && lfi-run --dir . files races_leak_nothing)
+mkdir -p nested/read-only
+(cd nested && lfi-run --dir . --dir read-only:ro ../files directories_are_taken_during_renames)
 
 # /dev and /proc need no grant, and none of these hides them.
 mkdir empty

@@ -86,6 +86,22 @@ static void move_grants(void) {
     FAILS(rmdir("/rw/sub/.."), EBUSY);
 }
 
+// /rw/a/b/c/inner is a read-only grant, and the host cannot search /rw/a/b.
+static void move_hidden_grant(void) {
+    FAILS(access("/rw/a/b/c", F_OK), EACCES);
+    FAILS(rename("/rw/a", "/rw/moved"), EBUSY);
+    SUCCEEDS(mkdir("/rw/other", 0777));
+    SUCCEEDS(rmdir("/rw/other"));
+    SUCCEEDS(chmod("/rw/a/b", 0755));
+    FAILS(rename("/rw/a", "/rw/moved"), EBUSY);
+    FAILS(mkdir("/rw/a/b/c/inner/new", 0777), EROFS);
+}
+
+static void move_own_directory(void) {
+    SUCCEEDS(mkdir("/rw/own", 0777));
+    SUCCEEDS(rename("/rw/own", "/rw/renamed"));
+}
+
 static void gain_privilege(void) {
     int file = open("/rw/created", O_WRONLY | O_CREAT, 06777);
     struct stat status;
@@ -143,6 +159,14 @@ int main(int count, char **arguments) {
         reach_the_host();
     } else if (strcmp(arguments[1], "terminal") == 0) {
         misuse_terminal();
+    } else if (strcmp(arguments[1], "hide") == 0) {
+        SUCCEEDS(chmod("/rw/a/b", 0));
+        move_hidden_grant();
+        move_own_directory();
+    } else if (strcmp(arguments[1], "hidden") == 0) {
+        move_hidden_grant();
+    } else if (strcmp(arguments[1], "beside") == 0) {
+        move_own_directory();
     } else {
         misuse_streams();
         leave_the_grants(arguments[1]);

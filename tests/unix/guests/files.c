@@ -55,6 +55,18 @@ CASE(record_locks_belong_to_a_process) {
     FAILS(lock_byte(open("locked", O_PATH), F_SETLK, F_RDLCK, 0), EBADF);
 }
 
+CASE(closing_unlocks_only_that_file) {
+    int files[100];
+    EACH(file, files) {
+        SUCCEEDS(lock_byte(*file = new_file("locked"), F_SETLK, F_WRLCK, 0));
+        SUCCEEDS(unlink("locked"));
+    }
+    for (size_t i = 0; i < COUNT(files); i += 3)
+        SUCCEEDS(close(dup(files[i])));
+    IN_CHILD(for (size_t i = 0; i < COUNT(files); i++)
+                 EQUAL(holder_of(files[i], 0), i % 3 ? getppid() : 0));
+}
+
 ROLE(after_exec) {
     int file = open("locked", O_RDWR);
     IN_CHILD(EQUAL(holder_of(file, 0), getppid()));
@@ -202,6 +214,37 @@ CASE(renames_move_every_process) {
     } while (waitpid(child, &status, WNOHANG) == 0);
     EQUAL(status, 0);
     CHECK(strcmp(strrchr(getcwd((char[4096]){0}, 4096), '/'), "/moved") == 0);
+}
+
+static void *move_to_and_fro(void *top) {
+    for (int at = *(int *)top;;) {
+        SUCCEEDS(renameat(at, "roaming", at, "far/away/roaming"));
+        SUCCEEDS(renameat(at, "far/away/roaming", at, "roaming"));
+    }
+}
+
+// Whichever way a directory comes to be held, the renames of another thread do not lose it.
+CASE(directories_are_taken_during_renames) {
+    const char *names[] = {"far", "far/away", "roaming", "roaming/child"};
+    EACH(name, names)
+        SUCCEEDS(mkdir(*name, 0777));
+    char *path = realpath("roaming", NULL);
+    static int top;
+    top = open(".", O_RDONLY);
+    int roaming = open("roaming", O_RDONLY), child = open("roaming/child", O_RDONLY);
+    SUCCEEDS(close(new_file("roaming/child/file")));
+    start_thread(move_to_and_fro, &top);
+    for (long round = setting("ROUNDS", 300); round > 0; round--) {
+        int again = openat(roaming, ".", O_RDONLY), file = openat(child, "file", O_WRONLY);
+        SUCCEEDS(faccessat(again, "child", F_OK, 0));
+        SUCCEEDS(close(again));
+        SUCCEEDS(close(file));
+        if (chdir(path) == 0)
+            SUCCEEDS(access("child", F_OK));
+        SUCCEEDS(renameat(roaming, "child", roaming, "renamed"));
+        SUCCEEDS(faccessat(child, "file", F_OK, 0));
+        SUCCEEDS(renameat(roaming, "renamed", roaming, "child"));
+    }
 }
 
 // Each use of a descriptor races another thread's closing it.
