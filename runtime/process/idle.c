@@ -8,7 +8,7 @@
 
 enum {
     GRACE = 3 * MICROSECOND,      // how long a ready task is left for its waker's worker
-    PATIENCE = 500 * MICROSECOND, // or, if every core is busy, for any worker
+    PATIENCE = 200 * MICROSECOND, // or, if every core is busy, for any worker
     SPIN_TIME = 50 * MICROSECOND, // about what it costs to sleep and be woken
     FIRST_NAP = 25 * MICROSECOND,
     LONGEST_NAP = 400 * MICROSECOND,
@@ -89,7 +89,8 @@ static uint64_t watch(struct worker *worker) {
                 return first;
         }
         if (!spins) {
-            sleep_until(worker, pokes, earlier(now + nap, PEEK(system->next_timer)));
+            int64_t next_look = first ? earlier(now + nap, stuck_since + PATIENCE) : now + nap;
+            sleep_until(worker, pokes, earlier(next_look, PEEK(system->next_timer)));
             now = nanoseconds_on(CLOCK_MONOTONIC);
             nap = earlier(2 * nap, LONGEST_NAP);
             if (!PEEK(system->first_ticket) && PEEK(system->last_ticket) == last)
