@@ -66,6 +66,24 @@ reaches() {
     ((status == 133)) && grep -q "#0 .* in _\?$name\b" "$copy.log"
 }
 
+# test_compresses_with_threads HOST_COMMAND PROGRAM [OPTION]...: a test that -T2 starts more threads
+# than -T1, and that both PROGRAM and the host's own command can undo it.
+test_compresses_with_threads() {
+    run_test two-threads compresses_with_threads "$@"
+}
+
+compresses_with_threads() {
+    local count started=()
+    seq 1000000 >numbers
+    for count in 1 2; do
+        lfi-run --trace "${@:2}" -T$count <numbers >packed 2>trace || return
+        started[count]=$(grep -c 'clone(.*CLONE_THREAD' trace)
+    done
+    echo "-T1 started ${started[1]} threads, and -T2 ${started[2]}"
+    ((started[2] >= 2 && started[2] > started[1])) &&
+        lfi-run "$2" -d -T2 <packed | cmp - numbers && "$1" -d <packed | cmp - numbers
+}
+
 # processor_has FLAG: for routines that only some x86-64 processors can run.
 processor_has() {
     [[ $arch == x86_64 ]] && grep -qw "$1" /proc/cpuinfo

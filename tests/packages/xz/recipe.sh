@@ -8,11 +8,7 @@ build() {
 
 check() {
     automake_tests
-
-    # test_files.sh makes do with xzdec if it cannot run xz.
-    chmod -x src/xz/xz
-    run_test test_files-xzdec in_env sh -c 'cd tests && srcdir=. ./test_files.sh'
-    chmod +x src/xz/xz
+    test_compresses_with_threads xz src/xz/xz -1 --block-size=256KiB
 
     # Its only assembly is for 32-bit x86. This is the CRC that uses intrinsics.
     ! processor_has pclmulqdq ||
