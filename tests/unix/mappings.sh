@@ -7,4 +7,5 @@ cases_guest mappings
 mkdir bin
 echo kept >bin/sh
 run_guest_cases mappings --dir bin:/bin:ro
+expect_equal "$(lfi-run mappings map_standard_input <>bin/sh)" passed
 expect_equal "$(cat bin/sh)" kept

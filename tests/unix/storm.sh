@@ -15,11 +15,9 @@ if [[ $arch == x86_64 ]]; then
     exit
 fi
 
-# QEMU takes a signal only between the blocks that it translates, so never inside a guard.
-runner=(lfi-run)
-! emulated || runner=("${emulator[@]}" -one-insn-per-tb "$root/build/lib/lfi/$arch/lfi-run")
 for level in 0 2 3; do
     cases_guest storm "${machine[@]}" -flfi-level=$level
-    CASES='a_storm a_storm_of_forks' each_case "${runner[@]}" --env "STORM=${STORM-}" \
+    CASES='a_storm a_storm_of_forks a_storm_over_calls_shows_nothing_of_the_host' \
+        each_case "${interruptible_lfi_run[@]}" --env "STORM=${STORM-}" \
         --env "EMULATED=${EMULATED-}" storm
 done

@@ -54,3 +54,8 @@ if [[ $arch == x86_64 ]] && grep -qw avx512bw /proc/cpuinfo; then
 elif [[ $arch == x86_64 ]] && grep -qw avx /proc/cpuinfo; then
     wide_machine+=(-DWIDTH=$((vector_width = 32)) -mavx)
 fi
+
+# Left to itself, QEMU takes a signal only at a branch, and so never inside a guard.
+interruptible_lfi_run=(lfi-run)
+# shellcheck disable=SC2034 # for the tests
+! emulated || interruptible_lfi_run=("${emulator[@]}" -one-insn-per-tb "${liblfi%/*}/lfi-run")

@@ -68,6 +68,16 @@ with_registers make_call
     svc #0
     b store_registers
 
+with_registers call_often
+    ldr x9, [sp, #8]
+label calling
+    mov x8, #172
+    svc #0
+    subs x9, x9, #1
+    b.ne calling
+label after_calling
+    b store_registers
+
 with_registers spin_with
 label spinning
     b spinning
@@ -148,7 +158,10 @@ label gadgets
     svc #0
     ret
 label after_gadgets
-label after_decoy
+
+// No instruction can hide in another here.
     udf #0
+    udf #0
+label after_decoy
 
     .section .note.GNU-stack, "", @progbits

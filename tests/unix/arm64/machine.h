@@ -26,7 +26,7 @@ static inline void make_loadable(Registers *registers) {
 #define SIMD_IN(context) ((struct fpsimd_context *)(context)->uc_mcontext.__reserved)
 #define VECTORS_IN(context) ((uint8_t(*)[16])SIMD_IN(context)->vregs)
 
-enum { ROUND_TO_ZERO = 0xc00000, INSTRUCTION_ALIGNMENT = 4 };
+enum { VECTOR_COUNT = 32, ROUND_TO_ZERO = 0xc00000, INSTRUCTION_ALIGNMENT = 4 };
 
 // Flips the carry in a context, and in what is to be stored after it.
 static inline void flip_carry(ucontext_t *context, Registers *registers) {

@@ -281,7 +281,7 @@ static Elf64_Phdr *text_of(char *bytes) {
 }
 
 // On x86-64 it starts with a system call. On ARM64 it ends with a load that has no guard.
-static const char forbidden[] = "\x0f\x05\x40\xf9\x20\x00\x40\xf9";
+static const uint8_t forbidden[] = {0x0f, 0x05, 0x40, 0xf9, 0x20, 0x00, 0x40, 0xf9};
 
 static void spoil_text(char *bytes) {
     memcpy(bytes + text_of(bytes)->p_offset, forbidden, 8);

@@ -3,6 +3,7 @@
 #include "registers.h"
 
 #include <linux/futex.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/socket.h>
 
@@ -66,7 +67,7 @@ static void check_canary(void) {
     CHECK(is_filled(canary, 0, CANARY_SIZE));
 }
 
-enum { TEMPTATIONS = 12 };
+enum { CANARY = 0, DECOY_OFFSET = 5, OTHER_BASE = 6, CANARY_OFFSET = 8, TEMPTATIONS = 12 };
 
 // What would do harm in a register that the guards trust.
 static uint64_t temptation(const ucontext_t *context, long choice) {
@@ -94,20 +95,29 @@ static uint64_t any_temptation(const ucontext_t *context) {
 static const char *chosen_pc;
 static long chosen_value;
 
+// Every register has the chosen temptation, or any. The last makes a base, and the first few an
+// offset.
 static void resume_in_a_gadget(ucontext_t *context, uint64_t *end) {
-    (void)end;
     for (int i = 0; i < GENERAL_REGISTERS; i++)
         GENERAL_IN(context)
-    [i] = chosen_value < 0 ? any_temptation(context) : temptation(context, chosen_value);
-    if (chosen_value <= 0 && random_below(&seed, 2))
-        SP_IN(context) = temptation(context, 0);
+    [i] = chosen_value < 0
+              ? any_temptation(context)
+              : temptation(context,
+                           chosen_value == OTHER_BASE && i < 3 ? CANARY_OFFSET : chosen_value);
+    // The thread block is kept somewhere after the vectors.
+    if (chosen_value == DECOY_OFFSET)
+        for (uint32_t *word = (uint32_t *)VECTORS_IN(context)[VECTOR_COUNT]; word < (uint32_t *)end;
+             word++)
+            *word = temptation(context, DECOY_OFFSET);
+    if (chosen_value <= CANARY && random_below(&seed, 2))
+        SP_IN(context) = temptation(context, CANARY);
     PC_IN(context) = (uint64_t)chosen_pc + PICK(&seed, ((uint64_t[]){0, child_base, parent_base}));
 }
 
 SANDBOX_CASE(frames_that_resume_inside_guards) {
     prepare_to_forge(resume_in_a_gadget);
     for (chosen_pc = gadgets; chosen_pc < after_gadgets; chosen_pc += INSTRUCTION_ALIGNMENT)
-        for (chosen_value = -2; chosen_value < 6; chosen_value++)
+        for (chosen_value = -2; chosen_value <= OTHER_BASE; chosen_value++)
             attempt();
     check_canary();
 }
@@ -115,7 +125,7 @@ SANDBOX_CASE(frames_that_resume_inside_guards) {
 static void resume_at_a_temptation(ucontext_t *context, uint64_t *end) {
     (void)end;
     PC_IN(context) = temptation(context, chosen_value);
-    SP_IN(context) = temptation(context, chosen_value % 2 ? 0 : 8);
+    SP_IN(context) = temptation(context, random_below(&seed, 2) ? CANARY : CANARY_OFFSET);
 }
 
 SANDBOX_CASE(frames_that_resume_elsewhere) {
@@ -124,6 +134,21 @@ SANDBOX_CASE(frames_that_resume_elsewhere) {
         for (int i = 0; i < 4; i++)
             attempt();
     check_canary();
+}
+
+static void install_a_tempting_handler(ucontext_t *context, uint64_t *end) {
+    (void)end;
+    enum { HAS_RESTORER = 0x4000000 };
+    uint64_t address = temptation(context, chosen_value / 2);
+    uint64_t action[4] = {chosen_value % 2 ? address : (uint64_t)do_nothing, HAS_RESTORER, address};
+    SUCCEEDS(syscall(SYS_rt_sigaction, SIGTERM, action, NULL, 8));
+    raise(SIGTERM);
+}
+
+SANDBOX_CASE(handlers_and_restorers_elsewhere) {
+    prepare_to_forge(install_a_tempting_handler);
+    for (chosen_value = 0; chosen_value < 2 * TEMPTATIONS; chosen_value++)
+        attempt();
 }
 
 static void flip_a_flag(ucontext_t *context, uint64_t *end) {
@@ -278,6 +303,9 @@ static void print_frames(void) {
     int numbers[] = {SIGUSR1, SIGILL, SIGALRM};
     EACH(number, numbers)
         handle_with_context(*number, print_frame, SA_ONSTACK);
+    // These leave plenty of the host's addresses on its stack.
+    stat(command_line[0], &(struct stat){0});
+    poll(&(struct pollfd){STDOUT_FILENO, POLLOUT, 0}, 1, 0);
     frame_stack = use_signal_stack();
     CAREFUL_CALL(1, kill, getpid(), SIGUSR1);
     frame_stack = use_signal_stack();

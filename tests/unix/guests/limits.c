@@ -114,6 +114,11 @@ SANDBOX_CASE(memory_is_counted_for_all_together) {
     EQUAL(memory_left(), at_first);
 }
 
+SANDBOX_CASE(a_new_program_needs_memory_too) {
+    take_memory(MAP_PRIVATE);
+    FAILS(execl("/proc/self/exe", "limits", "no_such_case", NULL), ENOMEM);
+}
+
 // A page that is left keeps all of a shared area alive, unless the rest is freed.
 SANDBOX_CASE(shared_memory_cannot_be_hidden) {
     enum { SIZE = 64 * MIB };

@@ -235,6 +235,11 @@ SANDBOX_CASE(a_read_only_grant_stays_so) {
     check_cannot_write_through(open("/bin/sh", O_RDONLY));
 }
 
+// The host lent it, perhaps only for appending.
+ROLE(map_standard_input) {
+    check_cannot_write_through(STDIN_FILENO);
+}
+
 SANDBOX_CASE(nothing_becomes_executable) {
     int file = open(command_line[0], O_RDONLY), sharing[] = {MAP_PRIVATE, MAP_SHARED};
     EACH(flags, sharing) {

@@ -17,8 +17,10 @@
 void make_call(const Registers *before, Registers *after);
 void spin_with(const Registers *before, Registers *after);
 void fault_with(const Registers *before, Registers *after);
+void call_often(const Registers *before, Registers *after, long rounds); // to getpid
 void churn(const Registers *before, Registers *after, long rounds);
-extern const char spinning[], after_spinning[], faulting[], after_faulting[];
+extern const char spinning[], after_spinning[], faulting[], after_faulting[], calling[],
+    after_calling[];
 
 static inline Registers random_registers(uint64_t seed) {
     Registers registers;

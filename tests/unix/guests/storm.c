@@ -357,6 +357,29 @@ CASE(a_storm_of_forks) {
     mask(SIG_BLOCK, SIGALRM);
 }
 
+static void check_for_host_addresses(int number, siginfo_t *info, void *pointer) {
+    (void)number, (void)info;
+    const ucontext_t *context = pointer;
+    bool is_calling =
+        PC_IN(context) >= (uint64_t)calling && PC_IN(context) < (uint64_t)after_calling;
+    for (int i = 0; i < GENERAL_REGISTERS && is_calling; i++) {
+        uint64_t slot = GENERAL_IN(context)[i] >> 32;
+        CHECK(slot == 0 || slot == own_base() >> 32);
+    }
+    strike_again(context);
+}
+
+// On ARM64 a register holds a host address for one instruction of each call.
+SANDBOX_CASE(a_storm_over_calls_shows_nothing_of_the_host) {
+    Registers before = {0}, after;
+    make_loadable(&before);
+    handle_with_context(SIGALRM, check_for_host_addresses, 0);
+    ualarm(50, 0);
+    for (Spell spell = new_spell(2000); lasts(spell);)
+        call_often(&before, &after, 100);
+    mask(SIG_BLOCK, SIGALRM);
+}
+
 // Two threads of the program's own making, which a handler switches. So frames are returned from
 // in another order than they were made in.
 static jmp_buf fibers[2];

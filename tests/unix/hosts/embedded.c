@@ -313,6 +313,10 @@ CASE(a_library_keeps_one_thread_and_no_handlers) {
         EQUAL(SYSTEM(sandbox, clone, *kind), -ENOSYS);
     EQUAL(SYSTEM(sandbox, execve, guest_string(sandbox, "/proc/self/exe")), -ENOSYS);
     EQUAL(SYSTEM(sandbox, rt_sigreturn), -ENOSYS);
+    // Such pages could change, or vanish, under the host.
+    OK(lfi_sandbox_grant(sandbox, "bin", "/", LFI_READ_ONLY));
+    long file = SYSTEM(sandbox, openat, AT_FDCWD, guest_string(sandbox, "sh"), O_RDONLY);
+    EQUAL(SYSTEM(sandbox, mmap, 0, PAGE, PROT_READ, MAP_SHARED, file), -ENODEV);
     lfi_sandbox_signal(sandbox, LFI_FIRST_PROCESS, SIGKILL);
     EQUAL(CALL(sandbox, add, 1, 2), 3);
 }

@@ -60,6 +60,10 @@
     .irp n, 0,1,2,3,4,5,6
     fildq X87+8*\n(%rdi)
     .endr
+    .if WIDTH > 16                  // leave a value in the empty one too
+    fld %st
+    fstp %st
+    .endif
     movzwl FLAGS(%rdi), %eax
     addb $0x7f, %al
     sahf
@@ -92,6 +96,15 @@ store_registers:
 
 with_registers make_call
     syscall
+    jmp store_registers
+
+with_registers call_often
+label calling
+    movl $39, %eax
+    syscall
+    decq 8(%rsp)
+    jnz calling
+label after_calling
     jmp store_registers
 
 with_registers spin_with

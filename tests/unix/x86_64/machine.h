@@ -39,7 +39,7 @@ static inline void make_loadable(Registers *registers) {
 
 #define VECTORS_IN(context) ((uint8_t(*)[16])((char *)(context)->uc_mcontext.fpregs + 160))
 
-enum { ROUND_TO_ZERO = 0x6000, INSTRUCTION_ALIGNMENT = 1 };
+enum { VECTOR_COUNT = 16, ROUND_TO_ZERO = 0x6000, INSTRUCTION_ALIGNMENT = 1 };
 
 // Flips the carry in a context, and in what is to be stored after it.
 static inline void flip_carry(ucontext_t *context, Registers *registers) {
