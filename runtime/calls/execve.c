@@ -12,6 +12,7 @@
 #include "calls/script.h"
 #include "files/program_file.h"
 #include "initial_stack.h"
+#include "process/ids.h"
 #include "process/life.h"
 #include "process/scheduler.h"
 #include "process/slots.h"

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include "calls/calls.h"
+#include "process/family.h"
 #include "process/life.h"
 
 DEFINE_CALL(exit_group) {

@@ -1,4 +1,5 @@
-// Parents, groups and sessions: who hears of a process's changes, and job control.
+#include "process/family.h"
+
 #include <sys/wait.h>
 
 #include "calls/calls.h"

@@ -6,63 +6,13 @@
 
 #include "calls/futex.h"
 #include "calls/timers.h"
+#include "process/family.h"
+#include "process/ids.h"
 #include "process/scheduler.h"
 #include "process/serve.h"
 #include "process/slots.h"
 #include "process/trace.h"
 #include "process/workers.h"
-
-// The C library keeps flags above this in a lock's word.
-enum { LAST_ID = (1 << 30) - 2 };
-
-// Names -------------------------------------------------------------------------------------------
-
-struct process *process_find(lfi_sandbox *sandbox, int id) {
-    struct process *process = &sandbox->process;
-    while (process && process->id != id)
-        process = process->next;
-    return process;
-}
-
-static struct task **place_of(struct system *system, int id) {
-    struct task **place = &system->tasks_by_id[(unsigned)id % TASK_BUCKETS];
-    while (*place && (*place)->id != id)
-        place = &(*place)->next_by_id;
-    return place;
-}
-
-struct task *task_find(lfi_sandbox *sandbox, int id) {
-    if (!sandbox->system)
-        return id == FIRST_PROCESS_ID ? &sandbox->task : NULL;
-    return *place_of(sandbox->system, id);
-}
-
-void task_set_id(struct task *task, int id) {
-    struct system *system = task->sandbox->system;
-    struct task **place = place_of(system, task->id);
-    if (*place == task)
-        *place = task->next_by_id;
-    task->id = id;
-    task->next_by_id = NULL;
-    if (id)
-        *place_of(system, id) = task;
-}
-
-static bool is_in_use(lfi_sandbox *sandbox, int id) {
-    for (const struct process *process = &sandbox->process; process; process = process->next)
-        if (process->id == id || process->group == id || process->session == id)
-            return true;
-    return task_find(sandbox, id);
-}
-
-static int new_id(lfi_sandbox *sandbox) {
-    struct system *system = sandbox->system;
-    do {
-        system->has_reused_ids |= system->last_id == LAST_ID;
-        system->last_id = system->last_id % LAST_ID + 1;
-    } while (system->has_reused_ids && is_in_use(sandbox, system->last_id));
-    return system->last_id;
-}
 
 // Beginning ---------------------------------------------------------------------------------------
 
@@ -86,14 +36,9 @@ void task_free(struct task *task) {
         free(task);
 }
 
-static void *duplicate(const void *bytes, size_t size) {
-    void *copy = bytes && size ? malloc(size) : NULL;
-    return copy ? memcpy(copy, bytes, size) : NULL;
-}
-
-static struct command command_copy(const char *path, const char *arguments, size_t size) {
-    char *copy = duplicate(arguments, size);
-    return (struct command){path ? strdup(path) : NULL, copy, copy ? size : 0};
+static struct signal_action *copy_actions(const struct signal_action *actions) {
+    struct signal_action *copy = actions ? malloc(LAST_SIGNAL * sizeof *copy) : NULL;
+    return copy ? memcpy(copy, actions, LAST_SIGNAL * sizeof *copy) : NULL;
 }
 
 int process_new(struct process *parent, struct process **result) {
@@ -105,17 +50,16 @@ int process_new(struct process *parent, struct process **result) {
         return -ENOMEM;
     sandbox->budget.processes.used++;
     const struct process_signals *signals = &parent->signals;
-    const struct command *command = &parent->command;
     *process = (struct process){
         .sandbox = sandbox,
         .group = parent->group,
         .session = parent->session,
         .signals = {.ignored = signals->ignored,
                     .handled = signals->handled,
-                    .actions = duplicate(signals->actions, LAST_SIGNAL * sizeof *signals->actions)},
+                    .actions = copy_actions(signals->actions)},
         .parent = parent,
         .has_no_terminal = parent->has_no_terminal,
-        .command = command_copy(command->path, command->arguments, command->size),
+        .command = command_copy(&parent->command),
     };
     list_init(&process->tasks);
     list_init(&process->timers);
@@ -143,24 +87,6 @@ void task_join(struct task *task, struct process *process, struct address_space 
     list_insert_before(&process->tasks, &task->in_process);
     task->memory = memory;
     memory->users++;
-}
-
-struct command command_new(const char *path, const char *const *arguments) {
-    char line[MAX_COMMAND_SIZE];
-    size_t size = 0;
-    for (size_t i = 0; arguments && arguments[i] && size < sizeof line; i++) {
-        size_t length = strnlen(arguments[i], sizeof line - size - 1);
-        memcpy(line + size, arguments[i], length);
-        line[size + length] = '\0';
-        size += length + 1;
-    }
-    return command_copy(path, line, size);
-}
-
-void command_destroy(struct command *command) {
-    free(command->path);
-    free(command->arguments);
-    *command = (struct command){0};
 }
 
 void process_set_command(struct task *task, struct command command, const char *name) {
@@ -229,12 +155,6 @@ void process_release_parent(struct process *process) {
     task_wake(parent);
 }
 
-static void become_zombie(struct process *process) {
-    empty(process);
-    process_release_parent(process);
-    process_leave_family(process);
-}
-
 void task_end(struct task *task) {
     struct process *process = task->process;
     struct worker *worker = task->worker;
@@ -266,7 +186,9 @@ void task_end(struct task *task) {
     } else if (process == &sandbox->process) {
         empty(process);
     } else {
-        become_zombie(process);
+        empty(process);
+        process_release_parent(process);
+        process_leave_family(process);
     }
     task_free(task);
     slots_release(worker, memory);

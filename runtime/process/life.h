@@ -1,4 +1,4 @@
-// How tasks and processes begin, stop and end. All of this needs the lock.
+// How tasks and processes begin and end. All of this needs the lock.
 #ifndef LFI_LIFE_H
 #define LFI_LIFE_H
 
@@ -22,14 +22,11 @@ void process_free(struct process *process);
 
 // Gives a task its id, its process and its memory. If that process is new, it gets the same id.
 void task_join(struct task *task, struct process *process, struct address_space *memory);
-void task_set_id(struct task *task, int id);
 // The running task ceases to exist. This may let go of the lock.
 void task_end(struct task *task);
 
 // Has all its tasks end. `status` is as wait gives it. `culprit` may be NULL.
 void process_end(struct process *process, int status, struct task *culprit);
-// For a new zombie: orphans its children, and tells its parent. It may be reaped at once.
-void process_leave_family(struct process *process);
 // Frees a zombie, once its parent has its status.
 void process_reap(struct process *process);
 // Lets the parent go on, if it made this process by vfork.
@@ -37,19 +34,6 @@ void process_release_parent(struct process *process);
 // Drops what neither a new program nor a zombie keeps.
 void process_forget_program(struct process *process);
 
-void process_stop(struct process *process, int number);
-// Tells the parent, once every task of a stopped process stands still.
-void process_report_stop(struct process *process);
-void process_continue(struct process *process);
-// Does what lfi_sandbox_give_terminal promises, if it is due.
-void process_stop_host_too(struct process *process);
-
-// What SIGCHLD and waitid say of its latest change.
-siginfo_t process_news(struct process *process);
-
-// `arguments` ends with NULL. Either may be NULL, and so may the copies, for want of memory.
-struct command command_new(const char *path, const char *const *arguments);
-void command_destroy(struct command *command);
 // Takes it over, and names the task after the path `name`, which may be NULL.
 void process_set_command(struct task *task, struct command command, const char *name);
 

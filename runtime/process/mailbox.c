@@ -2,7 +2,7 @@
 
 #include <sched.h>
 
-#include "process/life.h"
+#include "process/family.h"
 #include "process/system.h"
 #include "watchdog.h"
 

@@ -4,16 +4,10 @@
 
 #include "files/descriptors.h"
 #include "files/namespace.h"
+#include "process/command.h"
 #include "process/task.h"
 
-enum { FIRST_PROCESS_ID = 1, MAX_COMMAND_SIZE = 4096 };
-
-// What a process last executed.
-struct command {
-    char *path;      // normal, of the ELF file. NULL if the host or a descriptor gave that.
-    char *arguments; // each with its terminator, cut short at MAX_COMMAND_SIZE
-    size_t size;
-};
+enum { FIRST_PROCESS_ID = 1 };
 
 struct process {
     struct process *next; // all of a sandbox's follow its first, zombies too

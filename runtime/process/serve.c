@@ -4,6 +4,7 @@
 
 #include "calls/calls.h"
 #include "memory/protection.h"
+#include "process/family.h"
 #include "process/handlers.h"
 #include "process/life.h"
 #include "process/scheduler.h"

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "process/family.h"
 #include "process/life.h"
 #include "process/scheduler.h"
 

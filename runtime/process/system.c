@@ -8,6 +8,7 @@
 
 #include "claim.h"
 #include "error.h"
+#include "process/ids.h"
 #include "process/life.h"
 #include "process/scheduler.h"
 #include "process/slots.h"
