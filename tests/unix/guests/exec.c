@@ -169,8 +169,8 @@ static void *exec_at_once(void *unused) {
 CASE(threads_race_to_exec) {
     for (long round = rounds(24); round > 0; round--) {
         ENDS_WITH(8, {
-            for (int i = 0; i < 3; i++)
-                start_thread(exec_at_once, NULL);
+            for (int i = 0; i < 3; i++) // Linux refuses once an exec has begun
+                pthread_create(&(pthread_t){0}, NULL, exec_at_once, NULL);
             if (round % 2)
                 pthread_exit(NULL);
             exec_at_once(NULL);
