@@ -103,10 +103,7 @@ static lfi_error *verify(const lfi_module *module, int file, uint64_t offset, ui
     // On ARM64, instruction fetch need not see what was written as data.
     __builtin___clear_cache((char *)text, (char *)text + layout->text_size);
     munmap(text, size);
-    if (is_raced && ftruncate(file, layout->text_size) != 0) // the first map serves
-        return error_from_errno(LFI_ERROR_HOST, "shorten the program's sealed copy");
-    return verdict == LFI_VERDICT_ACCEPTED ? sealed_file_seal(file)
-                                           : error_new(LFI_ERROR_REJECTED, "%s", message);
+    return verdict == LFI_VERDICT_ACCEPTED ? NULL : error_new(LFI_ERROR_REJECTED, "%s", message);
 }
 
 // Constants and data can be far larger than the text, and the verifier needs neither.
@@ -114,8 +111,24 @@ static lfi_error *verify_image(lfi_module *module) {
     const struct slot_layout *layout = &module->layout;
     uint64_t text_offset = layout_image_offset(layout, layout->text_address);
     uint64_t map_offset = layout_image_offset(layout, layout->text_address + layout->map_distance);
-    return verify(module, module->image, text_offset, map_offset - text_offset, false,
-                  &module->touched_state);
+    lfi_error *error = verify(module, module->image, text_offset, map_offset - text_offset, false,
+                              &module->touched_state);
+    return error ? error : sealed_file_seal(module->image);
+}
+
+// The second text will run with the first one's map, so its own has to be the same.
+static lfi_error *drop_second_map(const lfi_module *module, int file) {
+    const struct slot_layout *layout = &module->layout;
+    uint64_t first = layout_image_offset(layout, layout->text_address + layout->map_distance);
+    uint8_t ours[4 * KIB], theirs[sizeof ours];
+    for (uint64_t done = 0; done < layout->text_size; done += sizeof ours)
+        if (pread(file, ours, sizeof ours, (off_t)(layout->text_size + done)) != sizeof ours ||
+            pread(module->image, theirs, sizeof ours, (off_t)(first + done)) != sizeof ours ||
+            memcmp(ours, theirs, sizeof ours) != 0)
+            return error_new(LFI_ERROR_REJECTED, "the program's two texts have different targets");
+    return ftruncate(file, layout->text_size) == 0
+               ? sealed_file_seal(file)
+               : error_from_errno(LFI_ERROR_HOST, "shorten the program's sealed copy");
 }
 
 int module_text_for_races(lfi_module *module) {
@@ -129,6 +142,11 @@ int module_text_for_races(lfi_module *module) {
         error = sealed_file_write(file, module->file + text->file_offset, text->file_size, 0);
     if (!error)
         error = verify(module, file, 0, size, true, &touched_state);
+    if (!error)
+        error =
+            touched_state == module->touched_state
+                ? drop_second_map(module, file)
+                : error_new(LFI_ERROR_REJECTED, "the program's two texts touch different state");
     if (file >= 0 &&
         (error || !atomic_compare_exchange_strong(&module->text_for_races, &none, file)))
         close(file);

@@ -13,11 +13,14 @@ enum { MAX_BUSY_PLACES = 32, WAIT_FOR_PLACE = 100 * MICROSECOND };
 
 static int wait_until(struct task *task, int64_t time) {
     task->call.deadline = time;
-    task->call.is_retry = false; // nothing has begun, so a handler must not make the call fail
+    task->call.is_retry = false;
     return task_wait(task, NULL) == CALL_WAITS ? CALL_WAITS : CALL_NOT_BEGUN;
 }
 
+// A call that waited has not begun: a handler must not make it fail, nor its deadline linger.
 static int take_turn(struct task *task, struct place *place) {
+    task->call.deadline = 0;
+    task->call.is_retry = false;
     if (task->sandbox->places.busy >= MAX_BUSY_PLACES)
         return wait_until(task, nanoseconds_on(CLOCK_MONOTONIC) + WAIT_FOR_PLACE);
     place->counted_in = &task->sandbox->places.busy;
