@@ -40,8 +40,8 @@ static bool is_shown(const struct entry *entry, const struct process *process,
 
 static bool parse(const struct process *asker, const char *path, struct node *node) {
     *node = (struct node){.rest = path_under(path, PROC_DIRECTORY)};
-    if (!node->rest[0])
-        return true;
+    if (!node->rest || !node->rest[0])
+        return node->rest;
     int id = path_next_number(&node->rest);
     node->process = id > 0 ? process_find(asker->sandbox, id) : NULL;
     if (!node->process || !node->rest[0])

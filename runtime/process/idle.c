@@ -63,6 +63,12 @@ static int64_t spin_until(int64_t deadline) {
     return now;
 }
 
+static bool has_other_business(struct worker *worker, int64_t now) {
+    struct system *system = worker->system;
+    return is_kicked || PEEK(system->scout) != worker || now >= PEEK(system->next_timer) ||
+           sandbox_is_ending(system->sandbox);
+}
+
 // Returns the ticket of a task that has waited too long. Returns 0 when there is anything else to
 // do, or nothing has happened for a while.
 static uint64_t watch(struct worker *worker) {
@@ -96,8 +102,7 @@ static uint64_t watch(struct worker *worker) {
             if (!PEEK(system->first_ticket) && PEEK(system->last_ticket) == last)
                 return 0;
         }
-        if (is_kicked || PEEK(system->scout) != worker || now >= PEEK(system->next_timer) ||
-            sandbox_is_ending(system->sandbox))
+        if (has_other_business(worker, now))
             return 0;
     }
 }

@@ -77,7 +77,9 @@ static void end_tasks(struct worker *worker) {
             process = sandbox->process.next;
             continue;
         }
-        struct task *task = running = worker->task = first_task(process);
+        struct task *task = first_task(process);
+        running = task;
+        worker->task = task;
         task->worker = worker;
         task_end(task);
         process = &sandbox->process;

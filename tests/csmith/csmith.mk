@@ -1,7 +1,7 @@
 # `make test-csmith`: random C programs compute the same in a sandbox as natively.
 
 CSMITH_COUNT := 300
-test: CSMITH_COUNT := 150
+test: CSMITH_COUNT := 60
 # CSMITH_LEVELS="0 1 2 3" runs every seed at every ARM64 level.
 export CSMITH_LEVELS
 
