@@ -33,7 +33,7 @@ bash_completes() (
 expect_equal "$(bash_completes lfi-clang++ -O2 -flfi-sandbox=n)" none
 expect_equal "$(bash_completes lfi-rewrite --arch a)" aarch64
 expect_equal "$(fish --no-config -c 'source lfi/share/fish/vendor_completions.d/lfi-run.fish
-    complete --do-complete "lfi-run --me"')" $'--memory\tLimits accessible memory'
+    complete --do-complete "lfi-run --me"')" $'--memory\tLimits the accessible memory of all processes together'
 
 # The docs, and so the pages and completions, have each option that a command lists.
 for name in lfi-run lfi-verify lfi-rewrite lfi-env lfi-bind; do

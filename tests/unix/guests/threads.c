@@ -185,6 +185,11 @@ static void gather_waiters(int *word, long count) {
 CASE(futex_wakes_as_many_as_asked) {
     int words[2] = {0};
     pthread_t threads[4];
+    // SIGCHLD could interrupt a waiter, which would then wait on its first word again.
+    sigset_t children;
+    sigemptyset(&children);
+    sigaddset(&children, SIGCHLD);
+    SUCCEEDS(sigprocmask(SIG_BLOCK, &children, NULL));
     EACH(thread, threads)
         *thread = start_thread(wait_on_bit_1, words);
     gather_waiters(words, COUNT(threads));
