@@ -330,8 +330,8 @@ lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size
 // Snapshots ---------------------------------------------------------------------------------------
 
 // Records the sandbox's memory, callbacks, limits, grants, addresses and working directory, but not
-// its streams or data. It starts a library first, if need be. The sandbox must not be stopped or in a
-// call, or have a file open. A program must not have run. The stack's dead part is left out.
+// its streams or data. It starts a library first, if need be. The sandbox must not be stopped or in
+// a call, or have a file open. A program must not have run. The stack's dead part is left out.
 lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result);
 void lfi_snapshot_free(lfi_snapshot *snapshot);
 
