@@ -151,7 +151,7 @@ DEFINE_CALL(sched_yield) {
     const struct system *system = task->sandbox->system;
     if (!system || list_is_empty(&system->ready))
         return UNLOCKED(task, sched_yield());
-    return yield_to(task->worker, CONTAINER(system->ready.next, struct task, in_ready_list));
+    return yield_to(task->worker, scheduler_first_ready(system));
 }
 
 DEFINE_CALL(lfi_yield) {

@@ -154,7 +154,7 @@ struct task *idle_wait_for_task(struct worker *worker) {
         choose_scout(system);
     if (!has_task)
         return NULL;
-    struct task *task = CONTAINER(system->ready.next, struct task, in_ready_list);
+    struct task *task = scheduler_first_ready(system);
     scheduler_reserve(worker, task);
     return task;
 }

@@ -42,14 +42,17 @@ static inline void scheduler_make_ready(struct system *system, struct task *task
     list_insert_before(&system->ready, &task->in_ready_list);
 }
 
+// The ready list is not empty.
+static inline struct task *scheduler_first_ready(const struct system *system) {
+    return CONTAINER(system->ready.next, struct task, in_ready_list);
+}
+
 // From now on no other worker can take the task, which was ready.
 static inline void scheduler_reserve(struct worker *worker, struct task *task) {
     struct system *system = worker->system;
     list_remove(&task->in_ready_list);
     PUBLISH(system->first_ticket,
-            list_is_empty(&system->ready)
-                ? 0
-                : CONTAINER(system->ready.next, struct task, in_ready_list)->ticket);
+            list_is_empty(&system->ready) ? 0 : scheduler_first_ready(system)->ticket);
     task->state = TASK_RUNNING;
     task->worker = worker;
 }

@@ -113,7 +113,7 @@ INLINE struct task *take_next(struct worker *worker) {
     if (task) {
         worker->successor = NULL;
     } else if (!list_is_empty(&system->ready) && !worker->is_yielding) {
-        task = CONTAINER(system->ready.next, struct task, in_ready_list);
+        task = scheduler_first_ready(system);
         scheduler_reserve(worker, task);
     } else {
         task = wait_for_task(worker);
@@ -173,11 +173,11 @@ static __attribute__((noinline)) void end_call_slowly(struct task *task, long re
     finish(task);
     if (task->signals.has_call_mask)
         restore_mask(task);
-    if (result != CALL_SETS_REGISTERS)
-        arch_set_result(&task->cpu, result);
+    if (result == CALL_SETS_REGISTERS)
+        return;
+    arch_set_result(&task->cpu, result);
     event.result = result;
-    if (result != CALL_SETS_REGISTERS)
-        trace(task, &event);
+    trace(task, &event);
 }
 
 // Returns whether the worker still has the task.
