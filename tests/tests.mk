@@ -1,15 +1,15 @@
 # `make test`, and its parts.
 
 .PHONY: test test-rust test-scripts refresh-expected
-test: lint test-rust test-scripts test-programs test-csmith
+test: lint test-rust test-scripts test-programs test-csmith evidence-briefly
 	@echo "All tests passed."
 
 test-rust: | $(RUST_TOOLS) $(LLVM_TOOLS)
 	$(CARGO) test --quiet --workspace
 
 # The scripts in these directories have make targets of their own.
-TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/% tests/clone/%, \
-	$(wildcard tests/*/*.sh tests/*/*/*.sh))
+TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packages/% tests/clone/% \
+	tests/evidence/%, $(wildcard tests/*/*.sh tests/*/*/*.sh))
 export ARCHES
 test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64) \
 		| $(call packages,gdb iproute2 linux-perf $(if $(QEMU),gdb-multiarch))
@@ -22,6 +22,7 @@ include tests/verifier/sweep/sweep.mk
 include tests/bind/bind.mk
 include tests/gcc/gcc.mk
 include tests/embedding/embedding.mk
+include tests/evidence/evidence.mk
 include tests/lint.mk
 include tests/kernel/kernel.mk
 include tests/packages/packages.mk
