@@ -2,6 +2,9 @@
 //! beside the text describes it. A malformed row, or two rows that claim one encoding, stop the build.
 
 mod arm64;
+#[allow(dead_code)]
+#[path = "../src/class.rs"]
+mod class;
 mod x86_64;
 
 use std::collections::HashMap;
@@ -12,6 +15,12 @@ type Result<T> = std::result::Result<T, String>;
 
 fn unknown<T>(word: &str) -> Result<T> {
     Err(format!("cannot read '{word}'"))
+}
+
+/// The class as a set of one.
+fn class_named(name: &str) -> Option<u8> {
+    let class = class::Class::ALL.iter().find(|class| class.name() == name);
+    class.map(|class| class.bit())
 }
 
 /// Gives `add` each line of a table that is neither blank nor a comment.

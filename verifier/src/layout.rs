@@ -124,7 +124,13 @@ impl Layout {
 
     /// The bytes of the text in the file that this layout came from.
     pub fn text_in<'a>(&self, file: &'a [u8]) -> &'a [u8] {
-        &file[self.text().file_offset as usize..][..self.text().file_size as usize]
+        &file[self.text_range()]
+    }
+
+    /// Where the text is in the file.
+    pub fn text_range(&self) -> Range<usize> {
+        let start = self.text().file_offset as usize;
+        start..start + self.text().file_size as usize
     }
 
     /// The size of the text, rounded up to whole pages.

@@ -12,6 +12,7 @@ mod ffi;
 mod layout;
 mod policy;
 mod rule;
+mod survey;
 mod symbols;
 pub mod x86_64;
 
@@ -21,6 +22,7 @@ pub use error::{Error, printable};
 pub use layout::{Layout, Machine, Segment, read_layout};
 pub use policy::Policy;
 pub use rule::Rule;
+pub use survey::{Violation, violations};
 pub use symbols::{function_at, functions_around};
 
 /// Says from the first [`HEADER_SIZE`] bytes of a file whether the rest is worth reading.
@@ -58,10 +60,16 @@ pub fn check_text(
             "the buffers are not the size of the text's pages",
         ));
     }
+    let (text, tail) = text.split_at_mut(layout.text().file_size as usize);
     match layout.machine() {
-        // No x86-64 instruction is in a class that a policy can deny.
-        Machine::X86_64 => x86_64::check_text(layout, text, map, host),
-        Machine::Arm64 => arm64::check_text(layout, text, policy),
+        Machine::X86_64 => {
+            tail.fill(x86_64::TRAP);
+            x86_64::check(layout, (text, map), host, policy)
+        }
+        Machine::Arm64 => {
+            tail.fill(arm64::TRAP);
+            arm64::check(layout, text, policy)
+        }
     }
 }
 
@@ -73,13 +81,14 @@ pub fn verify(file: &[u8]) -> Result<(), Error> {
 /// The same as [`verify`], but also refuses what `policy` denies.
 pub fn verify_under(file: &[u8], policy: Policy) -> Result<(), Error> {
     let layout = read_layout(file)?;
-    let size = layout.text_pages_size();
-    let mut buffers = Vec::new();
-    buffers
-        .try_reserve_exact(size + layout.map_size())
-        .map_err(|_| Error::unusable("out of memory"))?;
-    buffers.extend_from_slice(layout.text_in(file));
-    buffers.resize(size + layout.map_size(), 0);
-    let (text, map) = buffers.split_at_mut(size);
-    check_text(&layout, text, map, Host::default(), policy).map(drop)
+    let (mut text, mut map) = (zeros(layout.text_pages_size())?, zeros(layout.map_size())?);
+    text[..layout.text().file_size as usize].copy_from_slice(layout.text_in(file));
+    check_text(&layout, &mut text, &mut map, Host::default(), policy).map(drop)
+}
+
+fn zeros(size: usize) -> Result<Vec<u8>, Error> {
+    let mut bytes = Vec::new();
+    (bytes.try_reserve_exact(size)).map_err(|_| Error::unusable("out of memory"))?;
+    bytes.resize(size, 0);
+    Ok(bytes)
 }

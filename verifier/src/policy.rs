@@ -21,6 +21,11 @@ impl Policy {
             0 => Ok(()),
             denied => Err(match Class::ALL[denied.trailing_zeros() as usize] {
                 Class::Exclusives => Rule::Exclusives,
+                Class::Timers => Rule::Timers,
+                Class::Cpuid => Rule::Cpuid,
+                Class::Random => Rule::Random,
+                Class::Cache => Rule::Cache,
+                Class::Gathers => Rule::Gathers,
             }),
         }
     }

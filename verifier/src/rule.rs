@@ -79,4 +79,11 @@ rules! {
 
     Exclusives "exclusives" "load-exclusive and store-exclusive are denied"
         "compile and link with -march=armv8.1-a or later, which has atomic instructions",
+    Timers "timers" "reading the processor's clock is denied" "call clock_gettime instead",
+    Cpuid "cpuid" "asking the processor about itself is denied"
+        "choose its features at compile time, with -march",
+    Random "random" "the processor's random numbers are denied" "call getrandom instead",
+    Cache "cache" "flushing the cache is denied" "remove the instruction, which changes no result",
+    Gathers "gathers" "gathers and scatters are denied"
+        "compile with -mno-gather -mno-scatter, and without their intrinsics",
 }

@@ -5,4 +5,5 @@ mod assemble;
 mod fuzz;
 mod load;
 mod rules;
+mod survey;
 mod x86_64;

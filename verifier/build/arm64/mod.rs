@@ -1,7 +1,5 @@
 //! Compiles the tables that `src/arm64/allowlist/README.md` describes.
 
-#[path = "../../src/class.rs"]
-mod class;
 #[path = "../../src/arm64/form.rs"]
 mod form;
 mod pattern;
@@ -9,8 +7,8 @@ mod pattern;
 mod registers;
 mod shortcut;
 
+use crate::class_named;
 use crate::{Pool, Result, read_table, unknown, write};
-use class::Class;
 use form::{BLOCK_BITS, Encoding, Form, Role, SLOT_BITS, Shortcut, field, overlap, state};
 use pattern::{Letters, Pattern, narrow};
 use std::collections::HashMap;
@@ -110,8 +108,8 @@ fn apply_note(form: &mut Form, note: &str) -> Result<()> {
         "load-pair" => form.overlaps |= overlap::RT_RT2,
         "status" => form.overlaps |= overlap::RS_RT | (rt2 * overlap::RS_RT2) | overlap::BASE_RS,
         "fp-control" => form.state |= state::FP_CONTROL,
-        _ => match Class::ALL.iter().find(|class| class.name() == note) {
-            Some(class) => form.classes |= class.bit(),
+        _ => match class_named(note) {
+            Some(class) => form.classes |= class,
             None if form.role == Role::Plain => form.role = role(note)?,
             None => return unknown(note),
         },

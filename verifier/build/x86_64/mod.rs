@@ -2,11 +2,11 @@
 
 #[path = "../../src/x86_64/form.rs"]
 mod form;
+#[path = "../../src/x86_64/mark.rs"]
+mod mark;
 mod shortcut;
-#[path = "../../src/x86_64/shortcut/entry.rs"]
-mod shortcut_entry;
 
-use crate::{Pool, Result, read_table, unknown, write};
+use crate::{Pool, Result, class_named, read_table, unknown, write};
 use form::modifier::*;
 use form::{Access, Form, Role, field, state};
 use std::collections::BTreeMap;
@@ -137,6 +137,7 @@ impl<'a> Row<'a> {
             written_fields: written.map(|(_, field)| field).sum(),
             writes_bytes: self.reg == "out8" || rm == "out8",
             state: self.state()?,
+            classes: 0,
             role: Role::Plain,
         };
         if access != Access::None {
@@ -225,8 +226,11 @@ fn apply_note(form: &mut Form, note: &str) -> Result<()> {
         "{k}{z:reg}" => form.allowed_modifiers |= MASKED | on_register(ZEROING),
         "broadcast" => form.allowed_modifiers |= on_memory(EVEX_B),
         "round" => form.allowed_modifiers |= on_register(EVEX_B),
-        _ if form.role == Role::Plain => form.role = role(note)?,
-        _ => return unknown(note),
+        _ => match class_named(note) {
+            Some(class) => form.classes |= class,
+            None if form.role == Role::Plain => form.role = role(note)?,
+            None => return unknown(note),
+        },
     }
     Ok(())
 }
@@ -321,8 +325,5 @@ pub fn compile() {
         });
     }
     write("x86_64_allowlist.rs", allowlist.to_rust().as_bytes());
-    write(
-        "x86_64_shortcut",
-        &shortcut::table(|key, next| allowlist.form_of(key, next)),
-    );
+    write("x86_64_shortcut", &shortcut::table(&allowlist));
 }

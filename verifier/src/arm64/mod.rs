@@ -12,19 +12,23 @@ mod decode;
 mod form;
 mod registers;
 mod shortcut;
+mod survey;
 
 use crate::layout::{EDGE_SIZE, Layout, SLOT_SIZE};
 use crate::rule::require;
-use crate::{Error, Policy, Rule};
+use crate::{Error, Policy, Rule, Violation};
 use decode::{Instruction, bits, decode};
 use form::Role;
 use form::field::{RN, RT};
 pub use form::state;
 use registers::{ADDRESS, BASE, BASES, LINK, Registers, SP, THREAD};
 use std::ops::Range;
+pub(crate) use survey::violations;
 
 pub(crate) const PAGE_SIZE: u32 = 64 << 10;
 pub(crate) const INSTRUCTION_SIZE: u32 = 4;
+/// A word of these is `udf #0`.
+pub(crate) const TRAP: u8 = 0;
 /// The limit on an adjustment of `sp`.
 const STACK_REACH: u32 = 512 << 10;
 /// How far from its base an access can touch memory: `ldr q0, [x18, #65520]` goes furthest.
@@ -44,34 +48,15 @@ mod thread_block {
     pub const BLR_X30: u32 = 0xd63f_03c0;
 }
 
-/// See [`crate::check_text`].
-pub(crate) fn check_text(layout: &Layout, pages: &mut [u8], policy: Policy) -> Result<u32, Error> {
-    let segment = layout.text();
-    let start = i64::from(segment.address);
-    let mut pass = Pass::new(start..start + pages.len() as i64, policy);
-    let (text, tail) = pages.split_at_mut(segment.file_size as usize);
-    // A zero word is `udf #0`.
-    tail.fill(0);
-
-    let (words, rest) = text.as_chunks();
-    let address = |index: usize| segment.address + index as u32 * INSTRUCTION_SIZE;
-    let reject = |rule, index| Error::Rejected {
-        rule,
-        address: Some(address(index)),
-    };
-    let mut index = 0;
-    while let Some(word) = words.get(index) {
-        let next = || words.get(index + 1).copied().map(u32::from_le_bytes);
-        pass.check(address(index), u32::from_le_bytes(*word), next)
-            .map_err(|rule| reject(rule, index))?;
-        index += 1;
-        index += pass.skip(address(index), &words[index..]);
-    }
-    if !rest.is_empty() {
-        return Err(reject(Rule::TextEnd, words.len()));
-    }
-    pass.require_none_waiting()
-        .map_err(|rule| reject(rule, words.len() - 1))?;
+/// Checks `text`, and returns the state that it can touch.
+pub(crate) fn check(layout: &Layout, text: &[u8], policy: Policy) -> Result<u32, Error> {
+    let mut pass = Pass::over(layout, policy);
+    pass.run(text, 0).map_err(|(rule, index)| {
+        Violation::at(
+            rule,
+            layout.text().address + index as u32 * INSTRUCTION_SIZE,
+        )
+    })?;
     Ok(pass.state.into())
 }
 
@@ -102,8 +87,8 @@ pub fn tolerates(pages: &[u8], address: u32, offset: usize, unguarded: Registers
     false
 }
 
-/// All that the pass carries from one word to the next. It is public so that the sweep can try each
-/// word in each context.
+/// All that the pass carries from one word to the next. It is public so that the evidence can try
+/// each word in each context.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pass {
     /// The text's pages.
@@ -125,24 +110,25 @@ impl Pass {
         }
     }
 
-    /// For the sweep: checks one word in full, and panics if the shortcut would do otherwise. `next`
-    /// gives the word after it, unless the text ends.
-    #[inline]
-    pub fn step(
-        &mut self,
-        address: u32,
-        word: u32,
-        next: impl FnOnce() -> Option<u32>,
-    ) -> Result<(), Rule> {
-        let mut shortcut = self.clone();
-        let verdict = self.check(address, word, next);
-        if shortcut.skip(address, &[word.to_le_bytes()]) != 0 {
-            assert!(
-                verdict.is_ok() && *self == shortcut,
-                "the shortcut is wrong about {word:08x}"
-            );
+    fn over(layout: &Layout, policy: Policy) -> Self {
+        let start = i64::from(layout.text().address);
+        Self::new(start..start + layout.text_pages_size() as i64, policy)
+    }
+
+    /// Checks the words from number `index` on. A refusal comes with the number of the word to blame.
+    fn run(&mut self, text: &[u8], mut index: usize) -> Result<(), (Rule, usize)> {
+        let (words, rest) = text.as_chunks();
+        let start = self.text.start as u32;
+        let address = |index: usize| start + index as u32 * INSTRUCTION_SIZE;
+        while let Some(word) = words.get(index) {
+            let next = || words.get(index + 1).copied().map(u32::from_le_bytes);
+            self.check(address(index), u32::from_le_bytes(*word), next)
+                .map_err(|rule| (rule, index))?;
+            index += 1;
+            index += self.skip(address(index), &words[index..]);
         }
-        verdict
+        require(rest.is_empty(), Rule::TextEnd).map_err(|rule| (rule, words.len()))?;
+        (self.require_none_waiting()).map_err(|rule| (rule, words.len() - 1))
     }
 
     /// Passes as many of `words` as the shortcut accepts, and says how many.

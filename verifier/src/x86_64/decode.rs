@@ -259,8 +259,12 @@ impl Instruction {
     /// `code` starts with this instruction. EVEX multiplies a one-byte displacement by up to 64,
     /// which this leaves out: 8 KiB is far inside the only limit that such a displacement meets.
     pub fn displacement(&self, code: &[u8]) -> i64 {
-        let end = self.length - usize::from(self.form.immediate_size);
-        signed(&code[end - usize::from(self.displacement_size)..end])
+        signed(&code[self.length - self.numbers_size()..][..self.displacement_size.into()])
+    }
+
+    /// The size of the displacement and the immediate, which end the instruction.
+    pub fn numbers_size(&self) -> usize {
+        usize::from(self.displacement_size + self.form.immediate_size)
     }
 
     /// `code` starts with this instruction.

@@ -112,5 +112,7 @@ pub struct Form {
     /// The written registers are bytes, so number 4 is `%ah` unless there is a REX prefix.
     pub writes_bytes: bool,
     pub state: u8,
+    /// The set of [`crate::Class`]es that the instruction is in.
+    pub classes: u8,
     pub role: Role,
 }

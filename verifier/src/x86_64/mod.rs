@@ -10,74 +10,57 @@
 mod decode;
 mod form;
 mod guard;
+mod mark;
 mod returns;
 mod shortcut;
+mod survey;
 mod target_map;
 #[cfg(test)]
 mod tests;
 
 use crate::layout::{EDGE_SIZE, Layout, SLOT_SIZE};
 use crate::rule::require;
-use crate::{Error, Host, Rule};
+use crate::{Error, Host, Policy, Rule, Violation};
 use decode::{Address, Instruction, RSP, decode};
 use form::modifier::{ADDRESS_SIZE, FS, GS, OPERAND_SIZE, W};
 pub use form::state;
 use form::{Access, Role};
 use guard::{Guard, RDI, RSI, word};
+use mark::{NEAR_BRANCH, SHORT_BRANCH, START};
 use returns::{R11, Return};
+pub use survey::{Context, Judgement, judge, length};
+pub(crate) use survey::{IN_PLACE, violations};
 use target_map::Marks;
 
 pub(crate) const PAGE_SIZE: u32 = 4096;
-const TRAP: u8 = 0xcc;
+pub(crate) const TRAP: u8 = 0xcc;
 /// The limit on a displacement from `%rsp`, and on an adjustment.
 const STACK_REACH: i64 = 512 << 10;
 /// How far from its address an access can touch memory: a 16-bit `bt` goes furthest.
 const ACCESS_REACH: i64 = 4096 + 2;
 const _: () = assert!(2 * STACK_REACH + ACCESS_REACH < EDGE_SIZE as i64);
 
-/// See [`crate::check_text`].
-pub(crate) fn check_text(
+/// Checks `text`, makes it suit `host`, and fills `map`. Returns the state that it can touch.
+pub(crate) fn check(
     layout: &Layout,
-    pages: &mut [u8],
-    map: &mut [u8],
+    (text, map): (&mut [u8], &mut [u8]),
     host: Host,
+    policy: Policy,
 ) -> Result<u32, Error> {
-    let thread_block = host.thread_block_offset;
-    if thread_block.checked_add(word::END).is_none() {
+    if host.thread_block_offset.checked_add(word::END).is_none() {
         return Err(Error::unusable("the thread block is out of reach"));
     }
-    let segment = layout.text();
-    let (text, tail) = pages.split_at_mut(segment.file_size as usize);
-    let mut marks = Marks::new(map);
-    tail.fill(TRAP);
-    (text.len()..text.len() + tail.len()).for_each(|offset| marks.set_valid(offset));
-
-    let mut pass = Pass {
-        text,
-        marks,
-        address: segment.address.into(),
-        map_distance: layout.map_distance,
-        thread_block,
-        exclusive_memory: host.exclusive_memory,
-        at: 0,
-        awaiting_probe: false,
-        state: 0,
-    };
-    let reject = |rule, offset: usize| Error::Rejected {
-        rule,
-        address: Some(segment.address + offset as u32),
-    };
-    pass.run()
-        .and_then(|()| pass.require_probed())
-        .map_err(|rule| reject(rule, pass.at))?;
-
-    let entry = (layout.entry - segment.address) as usize;
-    if !pass.marks.is_valid(entry) {
-        return Err(reject(Rule::EntryPoint, entry));
+    let address = layout.text().address;
+    let reject = |rule, offset: usize| Violation::at(rule, address + offset as u32);
+    let mut pass = Pass::new(address, layout.map_distance, (text, map), host, policy);
+    let verdict = pass.run(0).and_then(|()| pass.require_probed());
+    verdict.map_err(|rule| reject(rule, pass.at))?;
+    let entry = (layout.entry - address) as usize;
+    require(pass.marks.is_valid(entry), Rule::EntryPoint).map_err(|rule| reject(rule, entry))?;
+    if let Some(offset) = pass.stray_branches().find(|_| true) {
+        return Err(reject(Rule::BranchTarget, offset).into());
     }
-    pass.marks
-        .finish()
-        .map_err(|target| reject(Rule::BranchTarget, find_branch_to(pass.text, target)))?;
+    pass.marks.finish();
     Ok(pass.state.into())
 }
 
@@ -86,22 +69,45 @@ struct Pass<'a> {
     marks: Marks<'a>,
     address: i64,
     map_distance: u32,
-    thread_block: i32,
-    exclusive_memory: bool,
+    host: Host,
+    policy: Policy,
     /// The offset in the text of the instruction being checked.
     at: usize,
     awaiting_probe: bool,
     state: u8,
 }
 
-impl Pass<'_> {
-    fn run(&mut self) -> Result<(), Rule> {
-        let mut next = 0;
+impl<'a> Pass<'a> {
+    fn new(
+        address: u32,
+        map_distance: u32,
+        (text, map): (&'a mut [u8], &'a mut [u8]),
+        host: Host,
+        policy: Policy,
+    ) -> Self {
+        Self {
+            marks: Marks::new(map, text.len()),
+            text,
+            address: address.into(),
+            map_distance,
+            host,
+            policy,
+            at: 0,
+            awaiting_probe: false,
+            state: 0,
+        }
+    }
+
+    /// Checks the instructions from offset `next` on, all but where their direct branches lead.
+    fn run(&mut self, mut next: usize) -> Result<(), Rule> {
+        let is_low = self.address + self.text.len() as i64 <= shortcut::ADDRESS_LIMIT;
         while next < self.text.len() {
-            if !self.awaiting_probe {
-                next = shortcut::run(self.text, &mut self.marks, next);
+            if is_low && !self.awaiting_probe {
+                next += shortcut::run(&self.text[next..], &mut self.marks.0[next..]);
             }
-            next = self.step(next)?;
+            if next < self.text.len() {
+                next = self.step(next)?;
+            }
         }
         Ok(())
     }
@@ -111,10 +117,31 @@ impl Pass<'_> {
     fn step(&mut self, at: usize) -> Result<usize, Rule> {
         self.at = at;
         let instruction = decode(self.code())?;
-        self.marks.set_valid(at);
+        self.marks.0[at] = START;
         self.state |= instruction.form.state;
+        self.policy.check(instruction.form.classes)?;
         self.check(&instruction)?;
         Ok(at + instruction.length)
+    }
+
+    /// The direct branches that lead neither to a valid target nor into the low edge.
+    fn stray_branches(&self) -> impl Iterator<Item = usize> {
+        let is_stray = |last: &usize| {
+            let target = self.branch_target(*last);
+            // A negative offset becomes one that is past the map.
+            !self.marks.is_valid(target as usize)
+                && !(0..EDGE_SIZE as i64).contains(&(self.address + target))
+        };
+        (self.marks.branches().filter(is_stray)).map(|last| self.marks.start_of(last))
+    }
+
+    /// Where the direct branch whose last byte is at offset `last` leads, as an offset.
+    #[inline(always)]
+    fn branch_target(&self, last: usize) -> i64 {
+        let short = [0, 0, 0, self.text[last]];
+        let ending = i32::from_le_bytes(*self.text[..=last].last_chunk().unwrap_or(&short));
+        let unused_bits = 24 * u8::from(self.marks.0[last] == SHORT_BRANCH);
+        last as i64 + 1 + i64::from(ending >> unused_bits)
     }
 
     #[inline(always)]
@@ -145,16 +172,10 @@ impl Pass<'_> {
             ),
             Role::Jump => self
                 .require_probed()
-                .and_then(|()| self.check_direct_branch(instruction)),
-            Role::Call => self
-                .probe()
-                .and_then(|()| self.check_direct_branch(instruction)),
-            Role::IndirectJump => self
-                .require_probed()
-                .and_then(|()| self.check_indirect_branch(instruction)),
-            Role::IndirectCall => self
-                .probe()
-                .and_then(|()| self.check_indirect_branch(instruction)),
+                .map(|()| self.mark_branch(instruction)),
+            Role::Call => self.probe().map(|()| self.mark_branch(instruction)),
+            Role::IndirectJump => self.require_probed().and(self.check_indirect(instruction)),
+            Role::IndirectCall => self.probe().and(self.check_indirect(instruction)),
             Role::String { rsi, rdi } => self.check_string(rsi, rdi),
         }
     }
@@ -212,7 +233,7 @@ impl Pass<'_> {
 
     /// Sets the displacement at `position` in the current instruction to a word's real place.
     fn point_at_word(&mut self, position: usize, offset: i64) {
-        let moved = self.thread_block + offset as i32;
+        let moved = self.host.thread_block_offset + offset as i32;
         self.text[self.at + position..][..4].copy_from_slice(&moved.to_le_bytes());
     }
 
@@ -227,7 +248,7 @@ impl Pass<'_> {
                 self.point_at_word(4, word::TARGET);
             }
         }
-        if !self.exclusive_memory {
+        if !self.host.exclusive_memory {
             kind.replace_with_jump(&mut self.text[self.at..]);
         }
         Ok(())
@@ -260,17 +281,14 @@ impl Pass<'_> {
         )
     }
 
-    #[inline(always)]
-    fn check_direct_branch(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        let target = branch_target(self.text, self.at, instruction);
-        let in_text = usize::try_from(target).is_ok_and(|target| self.marks.want(target));
-        require(
-            in_text || (0..EDGE_SIZE as i64).contains(&(self.address + target)),
-            Rule::BranchTarget,
-        )
+    /// Its target is checked once all the valid ones are known.
+    fn mark_branch(&mut self, instruction: &Instruction) {
+        let is_short = instruction.form.immediate_size == 1;
+        self.marks.0[self.at + instruction.length - 1] =
+            if is_short { SHORT_BRANCH } else { NEAR_BRANCH };
     }
 
-    fn check_indirect_branch(&mut self, instruction: &Instruction) -> Result<(), Rule> {
+    fn check_indirect(&mut self, instruction: &Instruction) -> Result<(), Rule> {
         let register = instruction.rm();
         require(
             instruction.form.access == Access::None && register != RSP,
@@ -304,7 +322,7 @@ impl Pass<'_> {
         if let Some(start) = self.guard_before(end, Guard::default().add_base(register)) {
             return self.require_probed().map(|()| start);
         }
-        let addr = self.thread_block + word::ADDR as i32;
+        let addr = self.host.thread_block_offset + word::ADDR as i32;
         self.guard_before(end, Guard::default().through_addr(register, addr))
             .ok_or(Rule::String)
     }
@@ -336,23 +354,4 @@ impl Pass<'_> {
     fn code(&self) -> &[u8] {
         &self.text[self.at..]
     }
-}
-
-/// Where the direct branch at offset `at` leads, as an offset from the start of the text.
-fn branch_target(text: &[u8], at: usize, instruction: &Instruction) -> i64 {
-    (at + instruction.length) as i64 + instruction.immediate(&text[at..])
-}
-
-/// For the error message: the first direct branch to `target`, in text that has passed all else.
-fn find_branch_to(text: &[u8], target: usize) -> usize {
-    let mut at = 0;
-    while let Ok(instruction) = decode(&text[at..]) {
-        if matches!(instruction.form.role, Role::Jump | Role::Call)
-            && branch_target(text, at, &instruction) == target as i64
-        {
-            break;
-        }
-        at += instruction.length;
-    }
-    at
 }

@@ -1,57 +1,59 @@
 //! The target map. During the pass its bytes hold marks, so the pass allocates nothing.
 
+use super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
+use std::iter::successors;
+
 const BLOCK: usize = 256;
-const VALID: u8 = 1;
-const WANTED: u8 = 2;
 
 /// One byte for each byte of the text's pages, indexed by offset in the text.
-pub struct Marks<'a>(&'a mut [u8]);
+pub struct Marks<'a>(pub &'a mut [u8]);
 
 impl<'a> Marks<'a> {
-    pub fn new(map: &'a mut [u8]) -> Self {
-        map.fill(0);
+    /// Each trap after the text is a valid target.
+    pub fn new(map: &'a mut [u8], text_size: usize) -> Self {
+        map[..text_size].fill(INSIDE);
+        map[text_size..].fill(START);
         Self(map)
     }
 
-    pub fn set_valid(&mut self, offset: usize) {
-        self.0[offset] |= VALID;
-    }
-
     pub fn is_valid(&self, offset: usize) -> bool {
-        self.0[offset] & VALID != 0
+        self.0.get(offset) == Some(&START)
     }
 
     /// Makes one sequence of the instructions from the one at `first` to the one at `last`.
     pub fn join(&mut self, first: usize, last: usize) {
-        self.0[first + 1..=last]
-            .iter_mut()
-            .for_each(|mark| *mark &= !VALID);
+        self.0[first + 1..=last].fill(INSIDE);
     }
 
-    /// Notes a direct branch to `offset`. Returns false if that is past the text's pages.
-    pub fn want(&mut self, offset: usize) -> bool {
-        self.0.get_mut(offset).map(|mark| *mark |= WANTED).is_some()
+    /// The start of the instruction or sequence that holds the byte at `offset`.
+    pub fn start_of(&self, offset: usize) -> usize {
+        (0..=offset).rfind(|at| self.is_valid(*at)).unwrap_or(0)
     }
 
-    /// Turns the marks into the map, or gives an invalid offset that some branch wants.
-    pub fn finish(self) -> Result<(), usize> {
+    /// The offset of each direct branch's last byte.
+    pub fn branches(&self) -> impl Iterator<Item = usize> {
+        (self.0.as_chunks::<64>().0.iter().enumerate()).flat_map(|(number, marks)| {
+            let flags = marks.map(|mark| u8::from(matches!(mark, SHORT_BRANCH | NEAR_BRANCH)));
+            // The product gathers the low bits of eight bytes in its top byte.
+            let gather =
+                |flags: &[u8; 8]| u64::from_le_bytes(*flags).wrapping_mul(0x0102_0408_1020_4080);
+            let all = (flags.as_chunks().0.iter())
+                .fold(0, |all, eight| all >> 8 | gather(eight) & 0xff << 56);
+            successors(Some(all), |rest: &u64| Some(rest & rest.wrapping_sub(1)))
+                .take_while(|rest| *rest != 0)
+                .map(move |rest| number * 64 + rest.trailing_zeros() as usize)
+        })
+    }
+
+    /// Turns the marks into the map.
+    pub fn finish(self) {
         let low_bytes: [u8; BLOCK] = std::array::from_fn(|offset| offset as u8);
-        for (number, block) in self.0.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
-            // With no early exit, this becomes vector code.
-            if block
-                .iter()
-                .fold(false, |found, mark| found | (*mark == WANTED))
-            {
-                return Err(
-                    number * BLOCK + block.iter().take_while(|mark| **mark != WANTED).count()
-                );
-            }
-            let first = block.iter().position(|mark| mark & VALID != 0);
+        for block in self.0.as_chunks_mut::<BLOCK>().0 {
+            let first = block.iter().position(|mark| *mark == START);
             let first = first.expect("no sequence is as long as a block") as u8;
             for (mark, own) in block.iter_mut().zip(low_bytes) {
-                *mark = if *mark & VALID != 0 { own } else { first };
+                *mark = if *mark == START { own } else { first };
             }
         }
-        Ok(())
     }
 }

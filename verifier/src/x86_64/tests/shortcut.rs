@@ -1,85 +1,104 @@
 //! The shortcut does exactly what the full check would have done.
 
 use super::super::decode::decode;
-use super::super::form::Role;
-use super::super::shortcut::{recognize, run};
-use super::{Marks, pass_over};
+use super::super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
+use super::super::shortcut::{ADDRESS_LIMIT, NEXT, run};
+use super::super::{Host, Pass};
+use crate::{Class, Policy};
 
-/// Holds the shortcut's view of the instruction that `code` starts with to the full check's.
-/// Returns its length, if the shortcut takes it.
-fn agree(code: &[u8; 16]) -> Option<usize> {
-    let plain = recognize(code.as_chunks().0[0])?;
-    let full = decode(code).unwrap_or_else(|rule| panic!("{code:02x?} breaks {rule:?}"));
-    let is_branch = matches!(full.form.role, Role::Jump | Role::Call);
-    let distance = if is_branch { full.immediate(code) } else { 0 };
-    assert_eq!(
-        (plain.length, plain.is_branch, plain.distance.into(), 0),
-        (full.length, is_branch, distance, full.form.state),
-        "{code:02x?}"
-    );
-    // Whether a branch is accepted depends on the text around it, which the other test covers.
-    if !is_branch {
-        let (mut text, mut map) = (*code, [0; 16]);
-        let mut pass = pass_over(&mut text, &mut map);
-        assert_eq!(pass.step(0), Ok(plain.length), "{code:02x?}");
-        assert!(!pass.awaiting_probe && text == *code, "{code:02x?}");
-    }
-    Some(plain.length)
+const RET: u8 = 0xc3;
+
+fn next(state: u8, byte: u8) -> u8 {
+    NEXT[usize::from(byte) << 8 | usize::from(state)]
 }
 
-/// Every entry, with every REX and every SIB byte. Large numbers of both signs follow.
-#[test]
-fn every_entry_agrees_with_the_full_check() {
-    let mut taken = 0;
-    for prefixes in [&[][..], &[0x66], &[0x65, 0x67], &[0x65, 0x67, 0x66]] {
-        for rex in (0x40..0x50).map(Some).chain([None]) {
-            for escape in [None, Some(0x0f)] {
-                let before: Vec<u8> = prefixes.iter().copied().chain(rex).chain(escape).collect();
-                for [opcode, next] in (0..=u16::MAX).map(u16::to_be_bytes) {
-                    let could_have_sib = next < 0xc0 && next & 7 == 4;
-                    for sib in 0..=if could_have_sib { 0xff } else { 1 } {
-                        let mut code = [[0x7f, 0x81][usize::from(sib & 1)]; 16];
-                        code[..before.len()].copy_from_slice(&before);
-                        code[before.len()..][..3].copy_from_slice(&[opcode, next, sib]);
-                        taken += usize::from(agree(&code).is_some());
-                    }
-                }
-            }
-        }
+/// What the pass makes of a mark.
+fn meaning(mark: &u8) -> u8 {
+    match *mark {
+        START | SHORT_BRANCH | NEAR_BRANCH => *mark,
+        _ => INSIDE,
     }
-    assert!(taken > 10_000_000, "{taken}");
+}
+
+/// Holds the shortcut to the full check on one instruction that it reads whole. A `ret` follows,
+/// which is all that can change how the full check reads what comes before.
+fn agree(code: &[u8]) {
+    let (mut text, mut quick, mut full) = ([RET; 32], [INSIDE; 32], [INSIDE; 32]);
+    text[..code.len()].copy_from_slice(code);
+    let original = text;
+    assert_eq!(run(&text, &mut quick), code.len(), "{code:02x?}");
+
+    let address = ADDRESS_LIMIT as u32 - code.len() as u32;
+    let policy = Policy::denying(Class::ALL);
+    let mut pass = Pass::new(address, 0, (&mut text, &mut full), Host::default(), policy);
+    assert_eq!(pass.step(0), Ok(code.len()), "{code:02x?}");
+    assert!(!pass.awaiting_probe && pass.state == 0, "{code:02x?}");
+    let same_marks = (quick.iter().map(meaning))
+        .take(code.len())
+        .eq(full[..code.len()].iter().copied());
+    assert!(same_marks && text == original, "{code:02x?}");
+}
+
+/// Tries every way from `state` to the end of an instruction, and counts them. Once the decoder has
+/// read all that it looks at, the rest are numbers, of which it tries the extremes that lead to each state.
+fn walk(code: &mut Vec<u8>, state: u8, extreme: Option<usize>) -> u64 {
+    let in_numbers = extreme.is_some() || (!code.is_empty() && has_only_numbers_left(code));
+    if in_numbers && extreme.is_none() {
+        return (0..4).map(|extreme| walk(code, state, Some(extreme))).sum();
+    }
+    let mut follow = |byte| {
+        code.push(byte);
+        let paths = match next(state, byte) {
+            INSIDE => 0,
+            START => {
+                agree(code);
+                1
+            }
+            state => walk(code, state, extreme),
+        };
+        code.pop();
+        paths
+    };
+    match extreme {
+        Some(extreme) => follow(extremes(state)[extreme]),
+        None => (0..=255).map(follow).sum(),
+    }
+}
+
+fn has_only_numbers_left(code: &[u8]) -> bool {
+    let mut padded = [0; 32];
+    padded[..code.len()].copy_from_slice(code);
+    decode(&padded)
+        .is_ok_and(|instruction| instruction.length - instruction.numbers_size() <= code.len())
+}
+
+/// The least and greatest bytes that `state` takes, signed and unsigned. All must lead to one state.
+fn extremes(state: u8) -> [u8; 4] {
+    thread_local! {
+        static EXTREMES: Vec<Option<[u8; 4]>> = (0..=255).map(|state| {
+            let taken = (0..=255).filter(move |byte| next(state, *byte) != INSIDE);
+            let (least, signed) = (taken.clone().min()?, taken.clone().map(|byte| byte as i8));
+            taken.clone().all(|byte| next(state, byte) == next(state, least)).then_some([
+                least,
+                taken.max()?,
+                signed.clone().min()? as u8,
+                signed.max()? as u8,
+            ])
+        }).collect();
+    }
+    EXTREMES.with(|all| all[usize::from(state)].expect("a number does not choose the next state"))
 }
 
 #[test]
-fn runs_of_plain_instructions_get_the_marks_of_the_full_check() {
-    const SIZE: usize = 1024;
-    let mut random = fastrand::Rng::with_seed(1);
-    let mut passed_over = 0;
-    for _ in 0..500 {
-        let mut text = Vec::new();
-        while text.len() < SIZE {
-            let mut code = random.u128(..).to_le_bytes();
-            if random.u8(..8) == 0 {
-                code[0] = 0xe8;
-                code[1..5].copy_from_slice(&random.i32(-200..200).to_le_bytes());
-            }
-            text.extend(&code[..agree(&code).unwrap_or(0)]);
-        }
-        let (mut quick_map, mut full_map) = (vec![0; text.len()], vec![0; text.len()]);
-        let (mut quick_marks, mut at) = (Marks::new(&mut quick_map), 0);
-        let original = text.clone();
-        let mut pass = pass_over(&mut text, &mut full_map);
-        while at < SIZE - 16 {
-            let end = run(&original, &mut quick_marks, at);
-            passed_over += end - at;
-            while at < end {
-                at = pass.step(at).unwrap();
-            }
-            assert_eq!(at, end);
-            // Both skip the instruction that the shortcut left.
-            at += decode(&original[at..]).map_or(SIZE, |left| left.length);
-        }
-        assert!(quick_map == full_map, "{original:02x?}");
+fn every_path_agrees_with_the_full_check() {
+    let paths = walk(&mut Vec::new(), START, None);
+    assert!(paths > 10_000_000, "{paths}");
+}
+
+#[test]
+fn an_instruction_that_is_cut_short_is_left_for_the_full_check() {
+    let code = [0x90, 0xe8, 0, 0, 0, 0];
+    for length in 1..code.len() {
+        assert_eq!(run(&code[..length], &mut [0; 8]), 1);
     }
-    assert!(passed_over > 100_000, "{passed_over}");
 }
