@@ -20,7 +20,7 @@ const GS: u8 = 0x65;
 const ADDRESS_SIZE: u8 = 0x67;
 
 /// Machine code, built an instruction at a time.
-#[derive(Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Guard {
     bytes: [u8; 32],
     length: usize,

@@ -1,44 +1,28 @@
-//! The pass over x86-64 text. `docs/rules-x86_64.md` shows why these invariants confine a program:
-//!
-//! - Control reaches only valid targets, and the instructions that follow them in this pass.
-//! - `%rsp` is in the slot, unless an adjustment waits for its probe. None waits at a branch.
-//! - A memory operand wraps inside the slot, or lies near `%rsp` or at a known place in the slot.
-//!
-//! The first instructions of a guard are harmless alone, so they pass as ordinary code. The last
-//! one needs the others, so it looks back for them and makes all but the first invalid as targets.
+//! The pass over x86-64 text. It decodes from the first byte to the last, holds each instruction to
+//! `rules.rs`, and then checks where the entry point and the direct branches lead.
 
 mod decode;
 mod form;
 mod guard;
 mod mark;
 mod returns;
+mod rules;
 mod shortcut;
 mod survey;
 mod target_map;
 #[cfg(test)]
 mod tests;
 
-use crate::layout::{EDGE_SIZE, Layout, SLOT_SIZE};
-use crate::rule::require;
+use crate::layout::{EDGE_SIZE, Layout};
 use crate::{Error, Host, Policy, Rule, Violation};
-use decode::{Address, Instruction, RSP, decode};
-use form::modifier::{ADDRESS_SIZE, FS, GS, OPERAND_SIZE, W};
 pub use form::state;
-use form::{Access, Role};
-use guard::{Guard, RDI, RSI, word};
-use mark::{NEAR_BRANCH, SHORT_BRANCH, START};
-use returns::{R11, Return};
+use mark::{SHORT_BRANCH, START};
 pub use survey::{Context, Judgement, judge, length};
 pub(crate) use survey::{IN_PLACE, violations};
 use target_map::Marks;
 
 pub(crate) const PAGE_SIZE: u32 = 4096;
 pub(crate) const TRAP: u8 = 0xcc;
-/// The limit on a displacement from `%rsp`, and on an adjustment.
-const STACK_REACH: i64 = 512 << 10;
-/// How far from its address an access can touch memory: a 16-bit `bt` goes furthest.
-const ACCESS_REACH: i64 = 4096 + 2;
-const _: () = assert!(2 * STACK_REACH + ACCESS_REACH < EDGE_SIZE as i64);
 
 /// Checks `text`, makes it suit `host`, and fills `map`. Returns the state that it can touch.
 pub(crate) fn check(
@@ -47,7 +31,11 @@ pub(crate) fn check(
     host: Host,
     policy: Policy,
 ) -> Result<u32, Error> {
-    if host.thread_block_offset.checked_add(word::END).is_none() {
+    if host
+        .thread_block_offset
+        .checked_add(guard::word::END)
+        .is_none()
+    {
         return Err(Error::unusable("the thread block is out of reach"));
     }
     let address = layout.text().address;
@@ -56,8 +44,10 @@ pub(crate) fn check(
     let verdict = pass.run(0).and_then(|()| pass.require_probed());
     verdict.map_err(|rule| reject(rule, pass.at))?;
     let entry = (layout.entry - address) as usize;
-    require(pass.marks.is_valid(entry), Rule::EntryPoint).map_err(|rule| reject(rule, entry))?;
-    if let Some(offset) = pass.stray_branches().find(|_| true) {
+    if !pass.marks.is_valid(entry) {
+        return Err(reject(Rule::EntryPoint, entry).into());
+    }
+    if let Some(offset) = pass.stray_branches().min() {
         return Err(reject(Rule::BranchTarget, offset).into());
     }
     pass.marks.finish();
@@ -101,22 +91,22 @@ impl<'a> Pass<'a> {
     /// Checks the instructions from offset `next` on, all but where their direct branches lead.
     fn run(&mut self, mut next: usize) -> Result<(), Rule> {
         let is_low = self.address + self.text.len() as i64 <= shortcut::ADDRESS_LIMIT;
-        while next < self.text.len() {
+        loop {
             if is_low && !self.awaiting_probe {
                 next += shortcut::run(&self.text[next..], &mut self.marks.0[next..]);
             }
-            if next < self.text.len() {
-                next = self.step(next)?;
+            if next == self.text.len() {
+                return Ok(());
             }
+            next = self.step(next)?;
         }
-        Ok(())
     }
 
     /// Checks the instruction at offset `at` in full, and returns the offset of the next.
     #[inline(always)]
     fn step(&mut self, at: usize) -> Result<usize, Rule> {
         self.at = at;
-        let instruction = decode(self.code())?;
+        let instruction = decode::decode(&self.text[at..])?;
         self.marks.0[at] = START;
         self.state |= instruction.form.state;
         self.policy.check(instruction.form.classes)?;
@@ -142,216 +132,5 @@ impl<'a> Pass<'a> {
         let ending = i32::from_le_bytes(*self.text[..=last].last_chunk().unwrap_or(&short));
         let unused_bits = 24 * u8::from(self.marks.0[last] == SHORT_BRANCH);
         last as i64 + 1 + i64::from(ending >> unused_bits)
-    }
-
-    #[inline(always)]
-    fn check(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        if let Some(kind) = instruction.returns {
-            return self.check_return(kind);
-        }
-        if instruction.form.access != Access::None {
-            match instruction.address_prefixes() {
-                prefixes if prefixes == GS | ADDRESS_SIZE => {}
-                0 => self.check_unprefixed_access(instruction)?,
-                FS => return self.check_thread_block_form(instruction),
-                _ => return Err(Rule::Memory),
-            }
-        }
-        if instruction.writes_stack_pointer() {
-            return self.check_stack_pointer_write(instruction);
-        }
-        match instruction.form.role {
-            Role::Plain | Role::Probe | Role::Adjust | Role::Align | Role::Lea | Role::Xor => {
-                Ok(())
-            }
-            Role::Stack if instruction.has(OPERAND_SIZE) => self.require_probed(),
-            Role::Stack => self.probe(),
-            Role::BitOffset => require(
-                instruction.form.access == Access::None || instruction.has(OPERAND_SIZE),
-                Rule::BitOffset,
-            ),
-            Role::Jump => self
-                .require_probed()
-                .map(|()| self.mark_branch(instruction)),
-            Role::Call => self.probe().map(|()| self.mark_branch(instruction)),
-            Role::IndirectJump => self.require_probed().and(self.check_indirect(instruction)),
-            Role::IndirectCall => self.probe().and(self.check_indirect(instruction)),
-            Role::String { rsi, rdi } => self.check_string(rsi, rdi),
-        }
-    }
-
-    #[inline(always)]
-    fn check_unprefixed_access(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        let displacement = instruction.displacement(self.code());
-        match instruction.address() {
-            Address::Stack => {
-                require(displacement.abs() <= STACK_REACH, Rule::StackOffset)?;
-                // A load into %rsp is no probe, but the rule for writes to %rsp refuses it anyway.
-                self.awaiting_probe &= instruction.form.role != Role::Probe;
-                Ok(())
-            }
-            Address::Relative => {
-                let address = self.address + (self.at + instruction.length) as i64 + displacement;
-                require((0..SLOT_SIZE as i64).contains(&address), Rule::RipOffset)
-            }
-            Address::Absolute | Address::Other => Err(Rule::Memory),
-        }
-    }
-
-    /// Accepts the forms in the ABI's table, and moves them to the thread block's real place.
-    fn check_thread_block_form(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        const STORE: u8 = 0x89;
-        const LOAD: u8 = 0x8b;
-        require(
-            instruction.address() == Address::Absolute,
-            Rule::ThreadBlock,
-        )?;
-        let offset = instruction.displacement(self.code());
-        let is_guests = offset == word::TP || word::SPILL.contains(&offset);
-        let (wide, register) = (instruction.has(W), instruction.reg());
-        match (instruction.form.role, instruction.opcode, offset) {
-            _ if instruction.has(OPERAND_SIZE) => return Err(Rule::ThreadBlock),
-            (Role::IndirectJump, _, word::ENTRY | word::TARGET) => self.require_probed()?,
-            (Role::IndirectCall, _, word::TARGET) => self.probe()?,
-            (Role::Probe, LOAD, word::ADDR) if wide && register == RSP => self.require_probed()?,
-            _ if register == RSP => return Err(Rule::ThreadBlock),
-            (Role::Probe, LOAD | STORE, _) if wide && is_guests => {}
-            (Role::Probe, LOAD, word::ADDR) if wide && matches!(register, RSI | RDI) => {}
-            (Role::Probe, STORE, word::ADDR) if !wide => {}
-            (Role::Probe, STORE, word::TARGET) if !wide => {
-                self.require_guard(
-                    Guard::default().look_up(register, self.map_distance),
-                    Rule::IndirectBranch,
-                )?;
-            }
-            _ => return Err(Rule::ThreadBlock),
-        }
-        // None of these forms has an immediate, so each ends in its displacement.
-        self.point_at_word(instruction.length - 4, offset);
-        Ok(())
-    }
-
-    /// Sets the displacement at `position` in the current instruction to a word's real place.
-    fn point_at_word(&mut self, position: usize, offset: i64) {
-        let moved = self.host.thread_block_offset + offset as i32;
-        self.text[self.at + position..][..4].copy_from_slice(&moved.to_le_bytes());
-    }
-
-    /// The push is no probe, because the jump that may replace it is none.
-    fn check_return(&mut self, kind: Return) -> Result<(), Rule> {
-        self.require_probed()?;
-        match kind {
-            Return::Register => self.require_branch_guard(R11)?,
-            Return::ThreadBlock => {
-                let names_target = self.code()[4..8] == (word::TARGET as i32).to_le_bytes();
-                require(names_target, Rule::ThreadBlock)?;
-                self.point_at_word(4, word::TARGET);
-            }
-        }
-        if !self.host.exclusive_memory {
-            kind.replace_with_jump(&mut self.text[self.at..]);
-        }
-        Ok(())
-    }
-
-    fn check_stack_pointer_write(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        require(instruction.has(W), Rule::StackPointer)?;
-        let adjustment = match instruction.form.role {
-            Role::Adjust => Some(instruction.immediate(self.code())),
-            Role::Lea
-                if instruction.address() == Address::Stack && !instruction.has(ADDRESS_SIZE) =>
-            {
-                Some(instruction.displacement(self.code()))
-            }
-            Role::Align if instruction.immediate(self.code()) < 0 => None,
-            Role::Xor if instruction.reg() != RSP => {
-                self.require_guard(
-                    Guard::default().xor_esp(instruction.reg()),
-                    Rule::StackPointer,
-                )?;
-                None
-            }
-            _ => return Err(Rule::StackPointer),
-        };
-        self.require_probed()?;
-        self.awaiting_probe = adjustment.is_some();
-        require(
-            adjustment.unwrap_or(0).abs() <= STACK_REACH,
-            Rule::StackPointer,
-        )
-    }
-
-    /// Its target is checked once all the valid ones are known.
-    fn mark_branch(&mut self, instruction: &Instruction) {
-        let is_short = instruction.form.immediate_size == 1;
-        self.marks.0[self.at + instruction.length - 1] =
-            if is_short { SHORT_BRANCH } else { NEAR_BRANCH };
-    }
-
-    fn check_indirect(&mut self, instruction: &Instruction) -> Result<(), Rule> {
-        let register = instruction.rm();
-        require(
-            instruction.form.access == Access::None && register != RSP,
-            Rule::IndirectBranch,
-        )?;
-        self.require_branch_guard(register)
-    }
-
-    fn require_branch_guard(&mut self, register: u8) -> Result<(), Rule> {
-        self.require_guard(
-            Guard::default()
-                .look_up(register, self.map_distance)
-                .add_base(register),
-            Rule::IndirectBranch,
-        )
-    }
-
-    fn check_string(&mut self, uses_rsi: bool, uses_rdi: bool) -> Result<(), Rule> {
-        let mut first = self.at;
-        if uses_rdi {
-            first = self.pointer_guard_before(first, RDI)?;
-        }
-        if uses_rsi {
-            first = self.pointer_guard_before(first, RSI)?;
-        }
-        self.marks.join(first, self.at);
-        Ok(())
-    }
-
-    fn pointer_guard_before(&self, end: usize, register: u8) -> Result<usize, Rule> {
-        if let Some(start) = self.guard_before(end, Guard::default().add_base(register)) {
-            return self.require_probed().map(|()| start);
-        }
-        let addr = self.host.thread_block_offset + word::ADDR as i32;
-        self.guard_before(end, Guard::default().through_addr(register, addr))
-            .ok_or(Rule::String)
-    }
-
-    /// Makes one sequence of `guard` and the current instruction, which must follow it.
-    fn require_guard(&mut self, guard: &Guard, rule: Rule) -> Result<(), Rule> {
-        let first = self.guard_before(self.at, guard).ok_or(rule)?;
-        self.marks.join(first, self.at);
-        Ok(())
-    }
-
-    /// Where `guard` starts, if it ends at `end`. Its bytes must start an instruction: they might
-    /// otherwise be the tail of a longer one, and never run.
-    fn guard_before(&self, end: usize, guard: &Guard) -> Option<usize> {
-        let start = end.checked_sub(guard.bytes().len())?;
-        (self.marks.is_valid(start) && self.text[start..end] == *guard.bytes()).then_some(start)
-    }
-
-    /// No guard holds a probe or an adjustment, so at the end of one this speaks for its start too.
-    fn require_probed(&self) -> Result<(), Rule> {
-        require(!self.awaiting_probe, Rule::StackProbe)
-    }
-
-    fn probe(&mut self) -> Result<(), Rule> {
-        self.awaiting_probe = false;
-        Ok(())
-    }
-
-    fn code(&self) -> &[u8] {
-        &self.text[self.at..]
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn violations(
         let length = length(pass.code()).ok().or_else(|| length_of(pass.code()));
         next = match rule {
             Rule::TextEnd => pass.text.len(),
-            _ => pass.at + length.unwrap_or(1).max(1),
+            _ => pass.at + length.unwrap_or(1).clamp(1, pass.code().len()),
         };
         pass.marks.0[pass.at] = START;
         pass.awaiting_probe = false;

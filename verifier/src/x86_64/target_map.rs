@@ -31,6 +31,7 @@ impl<'a> Marks<'a> {
     }
 
     /// The offset of each direct branch's last byte.
+    #[inline(always)]
     pub fn branches(&self) -> impl Iterator<Item = usize> {
         (self.0.as_chunks::<64>().0.iter().enumerate()).flat_map(|(number, marks)| {
             let flags = marks.map(|mark| u8::from(matches!(mark, SHORT_BRANCH | NEAR_BRANCH)));
