@@ -17,6 +17,8 @@ lfi_error *arch_set_up(void);
 int32_t arch_thread_block_offset(void);
 
 // The guest's AT_HWCAP or AT_HWCAP2: the features that the processor has and the verifier accepts.
+// AT_LFI_FEATURES is ours, and spares its C library `cpuid`.
+enum { AT_LFI_FEATURES = 0x8000 };
 uint64_t arch_hardware_capabilities(unsigned long entry);
 
 // Gives `cpu` what follows from the slot and its module.

@@ -71,6 +71,7 @@ lfi_error *initial_stack_build(struct address_space *memory, const char *const *
         {AT_RANDOM, random},
         {AT_HWCAP, arch_hardware_capabilities(AT_HWCAP)},
         {AT_HWCAP2, arch_hardware_capabilities(AT_HWCAP2)},
+        {AT_LFI_FEATURES, arch_hardware_capabilities(AT_LFI_FEATURES)},
         {AT_PLATFORM, platform},
         {AT_CLKTCK, CLOCK_TICKS_PER_SECOND},
         {AT_UID, geteuid()},

@@ -38,6 +38,8 @@ int32_t arch_thread_block_offset(void) {
 // Only features whose every instruction the verifier accepts. BTI would promise PROT_BTI as well.
 // HWCAP_CPUID says that code can read the ID registers, which the rewriter emulates, as Linux does.
 uint64_t arch_hardware_capabilities(unsigned long entry) {
+    if (entry == AT_LFI_FEATURES)
+        return 0;
     if (entry == AT_HWCAP2)
         return getauxval(AT_HWCAP2) & (HWCAP2_FLAGM2 | HWCAP2_FRINT | HWCAP2_I8MM | HWCAP2_BF16 |
                                        HWCAP2_AFP | HWCAP2_RPRES | HWCAP2_EBF16);

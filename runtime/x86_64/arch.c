@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/platform/x86.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -69,6 +70,8 @@ int32_t arch_thread_block_offset(void) {
 // AT_HWCAP has the bits of cpuid's leaf 1, and every x86-64 processor has these. The rest are the
 // kernel's business, or refused like fxsave. So is FSGSBASE, in AT_HWCAP2.
 uint64_t arch_hardware_capabilities(unsigned long entry) {
+    if (entry == AT_LFI_FEATURES)
+        return CPU_FEATURE_ACTIVE(AVX2) | CPU_FEATURE_ACTIVE(ERMS) << 1;
     const uint64_t accepted =
         bit_FPU | bit_TSC | bit_CMPXCHG8B | bit_CMOV | bit_CLFSH | bit_MMX | bit_SSE | bit_SSE2;
     return entry == AT_HWCAP ? accepted : 0;
