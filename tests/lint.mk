@@ -3,7 +3,6 @@
 files_named = $(shell find .ci bench bind build-systems examples install rewriter runtime rust sysroot tests toolchain-wrappers \
 	verifier $(patsubst %,-name '%' -print -o,$(1)) -false)
 C_FILES = $(call files_named,*.c *.cpp *.h)
-VENV := $(BUILD)/venv/bin
 
 .PHONY: lint lint-rust lint-c lint-shell lint-python format
 lint: lint-rust lint-c lint-shell lint-python
@@ -35,11 +34,6 @@ guest-cxx-tidy: $(call target_files,aarch64)/full/.built-cxx | $(call packages,c
 
 lint-shell: | $(call packages,shellcheck)
 	shellcheck --external-sources $(call files_named,*.sh run lfi-clang)
-
-$(VENV)/ruff: tests/requirements.txt | $(call packages,python3-venv ca-certificates)
-	python3 -m venv $(BUILD)/venv
-	$(VENV)/pip install --quiet --requirement $<
-	@touch $@
 
 lint-python: $(VENV)/ruff
 	$(VENV)/ruff format --check --quiet

@@ -18,6 +18,13 @@ test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64) \
 refresh-expected: | $(RUST_TOOLS)
 	REFRESH_EXPECTED=1 $(CARGO) test --quiet --package lfi-rewriter --test files samples_rewrite
 
+# The Python packages of the linters and the proof.
+VENV := $(BUILD)/venv/bin
+$(VENV)/ruff: tests/requirements.txt | $(call packages,python3-venv ca-certificates)
+	python3 -m venv $(BUILD)/venv
+	$(VENV)/pip install --quiet --requirement $<
+	@touch $@
+
 include tests/verifier/sweep/sweep.mk
 include tests/bind/bind.mk
 include tests/gcc/gcc.mk
