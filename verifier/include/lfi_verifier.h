@@ -22,7 +22,8 @@ enum lfi_x86_64_state {
     LFI_X86_64_STATE_DIRECTION = 1 << 4, // sets the direction flag
     // Sees or sets what x87 arithmetic cannot: empty registers (by MMX), status word and pointers.
     LFI_X86_64_STATE_X87_RAW = 1 << 5,
-    LFI_X86_64_STATE_X87_CONTROL = 1 << 6, // can change the x87 control word, as X87_RAW can
+    // Can change the x87 control word or clear its exception flags, as X87_RAW can.
+    LFI_X86_64_STATE_X87_CONTROL = 1 << 6,
 };
 
 // The same on ARM64, beyond the general registers and the condition flags.

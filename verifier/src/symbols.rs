@@ -74,13 +74,19 @@ pub fn functions_around(
     address: u64,
 ) -> Option<impl Iterator<Item = (u64, u64, String)>> {
     let (symbols, names) = symbols_around(file, address)?;
-    let mut symbols: Vec<Sym> = symbols.collect();
+    // A host that is short of memory must not abort.
+    let mut symbols = symbols.try_fold(Vec::new(), |mut all: Vec<Sym>, symbol| {
+        all.try_reserve(1).ok()?;
+        all.push(symbol);
+        Some(all)
+    })?;
     // Of several names for one address, the one with a size stays, and then the global one.
-    symbols.sort_by_key(|symbol| {
+    symbols.sort_unstable_by_key(|symbol| {
         (
             symbol.st_value,
             !symbol.st_size,
             st_bind(symbol.st_info) != STB_GLOBAL,
+            symbol.st_name,
         )
     });
     symbols.dedup_by(|next, kept| next.st_value - kept.st_value < kept.st_size.max(1));

@@ -77,6 +77,14 @@ def guest_range(machine: X86) -> None:
     )
 
 
+def segment(machine: X86) -> None:
+    """On either architecture, whose pages are at most 64 KiB."""
+    machine.given.append(between(number, CHECKED_EDGE, CHECKED_SLOT - CHECKED_EDGE - 1))
+    page = machine.base + (number & -read("verifier/src/arm64/mod.rs", "PAGE_SIZE"))
+    ends = z3.And(machine.in_slot(page, -EDGE), machine.in_slot(page | 0xFFFF, -EDGE))
+    machine.claim("each page is between the edges", ends)
+
+
 def at_offset(offset: object) -> Instruction:
     return access("", lambda machine: machine.base + offset + stray, 1, False)
 
@@ -119,6 +127,7 @@ THEOREMS = [
     probed("call through TARGET", GUARDS["thread-block: call"]),
     Theorem("string: one step", [Instruction("", string_step)], between(size, 1, 8)),
     Theorem("branch-target", [Instruction("", direct_branch)]),
+    Theorem("segment-bounds", [Instruction("", segment)]),
     Theorem("runtime: a guest's range", [Instruction("", guest_range)]),
 ]
 
