@@ -73,7 +73,7 @@ pub fn functions_around(
     file: &[u8],
     address: u64,
 ) -> Option<impl Iterator<Item = (u64, u64, String)>> {
-    let (symbols, names) = symbols_around(file, address)?;
+    let (mut symbols, names) = symbols_around(file, address)?;
     // A host that is short of memory must not abort.
     let mut symbols = symbols.try_fold(Vec::new(), |mut all: Vec<Sym>, symbol| {
         all.try_reserve(1).ok()?;
