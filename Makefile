@@ -61,7 +61,8 @@ endef
 $(BIN)/lfi-rewrite: $(call rust_sources,rewriter) | $(RUST_TOOLS)
 	$(call cargo_product,lfi-rewriter,lfi-rewrite)
 
-$(BIN)/lfi-verify: $(call rust_sources,verifier runtime/demangle) | $(RUST_TOOLS)
+# --explain quotes these pages.
+$(BIN)/lfi-verify: $(call rust_sources,verifier runtime/demangle) $(wildcard docs/rules*.md) | $(RUST_TOOLS)
 	$(call cargo_product,lfi-verifier,lfi-verify)
 
 all: $(BIN)/lfi-rewrite $(BIN)/lfi-verify

@@ -12,7 +12,7 @@ TESTS := $(filter-out tests/programs/% tests/csmith/% tests/kernel/% tests/packa
 	tests/evidence/%, $(wildcard tests/*/*.sh tests/*/*/*.sh))
 export ARCHES
 test-scripts: all $(if $(filter aarch64,$(ARCHES)),arm64) \
-		| $(call packages,gdb iproute2 linux-perf $(if $(QEMU),gdb-multiarch))
+		| $(call packages,gdb iproute2 jq linux-perf time $(if $(QEMU),gdb-multiarch))
 	@tests/run.sh $(TESTS)
 
 refresh-expected: | $(RUST_TOOLS)

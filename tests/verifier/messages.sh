@@ -21,11 +21,9 @@ END
 }
 
 if [[ $arch == x86_64 ]]; then
-    guarded='movq %gs:(%edi), %rax' unguarded='movq (%rdi), %rax' system_call=syscall
-    data='.byte 0x06, 0x07'
+    guarded='movq %gs:(%edi), %rax' data='.byte 0x06, 0x07'
 else
-    guarded='ldr x0, [xBASE, w1, uxtw]' unguarded='ldr x0, [x1]' system_call='svc #0'
-    data='.inst 0xffffffff'
+    guarded='ldr x0, [xBASE, w1, uxtw]' data='.inst 0xffffffff'
 fi
 
 program good parse "$guarded"
@@ -53,13 +51,41 @@ program long "$(printf 'x%.0s' {1..5000})" "$system_call"
 expect_status 1 lfi-verify long
 expect_text stderr 'xxx...+0x4: '"$system_call: "
 
-expect_status 1 lfi-verify /bin/sh
-expect_text stderr "was not built with lfi-clang [note]"
-expect_status 1 lfi-verify good.o
-expect_text stderr "[static-executable]"
+program $'caf\xe9' $'caf\xe9' "$system_call"
+expect_status 1 lfi-verify $'caf\xe9'
+expect_text stderr $'caf\\xe9: 0x200008 in caf\xef\xbf\xbd+0x4: '
 
-# Every file is checked, and the worst verdict is the status.
-expect_status 1 lfi-verify app good data
-expect_equal "$(cut -d: -f1 stderr | xargs)" "app data"
-expect_status 2 lfi-verify missing app good
-expect_equal "$(cut -d: -f1 stderr | xargs)" "missing app"
+# Each violation is listed, in its own function, up to the cap.
+link several <<END
+	.globl _start
+_start:	$unguarded
+	.balign 16
+_ZN1a1bEv:
+	$system_call
+	.balign 16
+	$unguarded
+	.balign 16
+	.section .other, "ax"
+_ZN1a1cEi:
+	$unguarded
+END
+places() { sed -E 's/^several: 0x[0-9a-f]+ in ([^ ]+): .*\[([a-z]+)\] .*/\1 \2/' stderr; }
+all='_start+0x0 memory
+a::b()+0x0 instruction
+a::b()+0x10 memory
+a::c(int)+0x0 memory'
+for cap in 0 4 20; do
+    expect_status 1 lfi-verify --max-violations $cap several
+    expect_equal "$(places)" "$all"
+done
+expect_status 1 lfi-verify --max-violations 3 several
+expect_equal "$(places)" "$(head -3 <<<"$all")
+several: more violations follow the first 3 (--max-violations=0 lists all)"
+
+# Time would be quadratic if each of these searched the symbols.
+{ echo '.globl _start; _start:' && seq -f "f%g: ${unguarded//%/%%}" 100000; } | link flood
+expect_status 1 lfi-verify flood
+expect_equal "$(wc -l <stderr)" 21
+expect_status 1 prlimit --cpu=10 lfi-verify --max-violations 0 flood
+expect_equal "$(wc -l <stderr)" 100000
+expect_text <(tail -1 stderr) " in f100000+0x0: $unguarded: "

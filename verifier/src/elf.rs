@@ -4,9 +4,10 @@ use crate::{Error, Machine};
 use goblin::container::{Container, Ctx, Endian};
 use goblin::elf::note::{Note, NoteDataIterator};
 use goblin::elf64::header::{self, Header};
-use goblin::elf64::program_header::{ProgramHeader, SIZEOF_PHDR};
+use goblin::elf64::program_header::{PT_NOTE, ProgramHeader, SIZEOF_PHDR};
 use goblin::elf64::section_header::{SIZEOF_SHDR, SectionHeader};
 use scroll::{LE, Pread, ctx::TryFromCtx};
+use std::ops::Range;
 
 pub const HEADER_SIZE: usize = header::SIZEOF_EHDR;
 const MAX_PROGRAM_HEADERS: u16 = 256;
@@ -81,6 +82,23 @@ impl<'a> Elf<'a> {
             header,
             machine,
         })
+    }
+
+    /// The parts of the file that [`crate::read_layout`] reads, so that a caller can leave the rest
+    /// unread. The notes are listed only once the program headers are there to say where they are.
+    pub fn structure_ranges(&self) -> Vec<Range<usize>> {
+        let notes = (self.program_headers())
+            .filter(|segment| segment.p_type == PT_NOTE)
+            .filter(|segment| segment.p_filesz <= MAX_NOTE_SEGMENT_SIZE)
+            .filter_map(|segment| Some((segment.p_offset, self.segment(&segment).ok()?.len())));
+        let tables = [
+            (0, HEADER_SIZE),
+            (self.header.e_phoff, self.program_headers.len()),
+            (self.header.e_shoff, self.section_headers.len()),
+        ];
+        (tables.into_iter().chain(notes))
+            .map(|(offset, size)| offset as usize..offset as usize + size)
+            .collect()
     }
 
     pub fn program_headers(&self) -> impl Iterator<Item = ProgramHeader> {

@@ -17,7 +17,7 @@ mod symbols;
 pub mod x86_64;
 
 pub use class::Class;
-pub use elf::HEADER_SIZE;
+pub use elf::{Elf, HEADER_SIZE};
 pub use error::{Error, printable};
 pub use layout::{Layout, Machine, Segment, read_layout};
 pub use policy::Policy;

@@ -4,6 +4,7 @@ mod arm64;
 mod assemble;
 mod fuzz;
 mod load;
+mod parts;
 mod rules;
 mod survey;
 mod x86_64;

@@ -1,99 +1,75 @@
-//! The `lfi-verify` command. It reads files and prints messages; the library decides.
+//! The `lfi-verify` command. It reads files and says what is wrong with them; the library decides.
 
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
-mod disassemble;
+mod arguments;
+mod budget;
+mod check;
+mod describe;
+mod explain;
+mod input;
+mod output;
+mod parallel;
+mod report;
+mod text;
 
+use arguments::Arguments;
+use budget::Budget;
+use check::{Checker, Detail};
 use clap::Parser;
-use clap::builder::{PossibleValuesParser, TypedValueParser};
-use disassemble::disassemble;
-use lfi_demangle::demangle;
-use lfi_verifier::{Class, Error, HEADER_SIZE, Policy, check_header, printable, verify_under};
-use std::fs::{File, Metadata};
-use std::io::{self, Read, Write};
-use std::os::unix::fs::OpenOptionsExt;
-use std::path::{Path, PathBuf};
+use lfi_verifier::Policy;
+use output::{Format, Json, Lines, Quiet, Sarif};
+use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-const MAX_FILE_SIZE: u64 = 2 << 30;
-
-/// Checks that executables stay inside their sandbox
-#[derive(Parser)]
-#[command(
-    name = "lfi-verify",
-    version,
-    after_help = "Prints nothing for a file that it accepts.\n\n\
-                  Exit status:\n  \
-                  0  every file is accepted\n  \
-                  1  a file breaks a sandbox rule\n  \
-                  2  a file is unusable: unreadable, not x86-64 or ARM64 ELF, truncated, or over 2 GiB"
-)]
-struct Arguments {
-    /// Also refuse a class of instruction. "exclusives" is ARM64's load- and store-exclusive
-    #[arg(long, value_name = "CLASS", value_delimiter = ',', value_parser = class_parser())]
-    deny: Vec<Class>,
-
-    /// An executable linked by lfi-clang
-    #[arg(required = true, value_name = "FILE")]
-    files: Vec<PathBuf>,
-}
-
-fn class_parser() -> impl TypedValueParser<Value = Class> {
-    PossibleValuesParser::new(Class::ALL.iter().map(|class| class.name())).map(|name| {
-        let class = Class::ALL.iter().find(|class| class.name() == name);
-        *class.expect("the name is one of the possible values")
-    })
-}
+const STATUS_FAILED: u8 = 2;
 
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
-    let policy = Policy::denying(&arguments.deny);
-    let mut status = 0;
-    for path in arguments.files {
-        let mut file = Vec::new();
-        if let Err(error) = read(&path, &mut file).and_then(|()| verify_under(&file, policy)) {
-            let why = error.describe(&file, |address| disassemble(&file, address));
-            let why = demangle(&why).unwrap_or(why);
-            // The status still tells the verdict when standard error is closed or full.
-            _ = writeln!(
-                io::stderr(),
-                "{}: {why}",
-                printable(&path.to_string_lossy())
-            );
-            status = status.max(error.status());
+    let (status, written) = match arguments.explain {
+        Some(rule) => (0, io::stdout().write_all(explain::page(rule).as_bytes())),
+        None => check_files(&arguments),
+    };
+    match written {
+        // A reader that has seen enough may leave, but a full disk must not pass for a whole report.
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            _ = writeln!(io::stderr(), "lfi-verify: cannot write: {error}");
+            ExitCode::from(STATUS_FAILED)
         }
+        _ => ExitCode::from(status),
     }
-    ExitCode::from(status)
 }
 
-fn read(path: &Path, contents: &mut Vec<u8>) -> Result<(), Error> {
-    let unreadable = |error: io::Error| Error::unusable(format!("cannot read: {error}"));
-    // Opening a device can have effects, so look first. The path may then change, so look again.
-    regular_file_size(&path.metadata().map_err(unreadable)?)?;
-    let file = File::options()
-        .read(true)
-        .custom_flags(libc::O_NONBLOCK)
-        .open(path)
-        .map_err(unreadable)?;
-    let size = regular_file_size(&file.metadata().map_err(unreadable)?)?;
-
-    let mut file = file.take(size);
-    (&mut file)
-        .take(HEADER_SIZE as u64)
-        .read_to_end(contents)
-        .map_err(unreadable)?;
-    check_header(contents)?;
-    contents
-        .try_reserve_exact(file.limit() as usize)
-        .map_err(|error| unreadable(error.into()))?;
-    file.read_to_end(contents).map(drop).map_err(unreadable)
-}
-
-fn regular_file_size(metadata: &Metadata) -> Result<u64, Error> {
-    match metadata.len() {
-        _ if metadata.is_dir() => Err(Error::unusable("is a directory")),
-        _ if !metadata.is_file() => Err(Error::unusable("not a regular file")),
-        size if size > MAX_FILE_SIZE => Err(Error::unusable("larger than the limit of 2 GiB")),
-        size => Ok(size),
-    }
+/// Returns the worst file's status, which covers every file even if the output fails.
+fn check_files(arguments: &Arguments) -> (u8, io::Result<()>) {
+    let checker = Checker {
+        policy: Policy::denying(&arguments.deny),
+        budget: Budget::new(arguments.max_memory),
+        detail: match arguments.max_violations {
+            _ if arguments.quiet => Detail::Verdict,
+            0 => Detail::Violations(usize::MAX),
+            most => Detail::Violations(most),
+        },
+    };
+    let mut format: Box<dyn Format> = match arguments {
+        Arguments { quiet: true, .. } => Box::new(Quiet),
+        Arguments { json: true, .. } => Box::new(Json::new(&arguments.deny)),
+        Arguments { sarif: true, .. } => Box::new(Sarif::new()),
+        _ => Box::new(Lines),
+    };
+    let (mut status, mut written) = (0, format.start());
+    parallel::map_in_order(
+        &arguments.files,
+        arguments.jobs,
+        |path| checker.check(path),
+        |mut report| {
+            status = status.max(report.status());
+            if written.is_ok() {
+                // This forks, and so is best done by one thread.
+                describe::demangle(&mut report.findings);
+                written = format.add(&report);
+            }
+        },
+    );
+    (status, written.and_then(|()| format.finish()))
 }
