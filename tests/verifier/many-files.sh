@@ -32,7 +32,7 @@ done
 
 # With room for only one of these at a time, each waits its turn.
 [[ $arch == x86_64 ]] && one=49 || one=25
-expect_within $((one + 20)) 0 lfi-verify --jobs 8 --max-memory ${one}M large{,,,,,,,}
+expect_within $((one + 20)) 0 lfi-verify --jobs 8 --max-memory "${one}M" large{,,,,,,,}
 expect_status 2 lfi-verify --max-memory '0.02 gib' large bad
 expect_text stderr "large: checking it takes at least $one MiB of memory, but --max-memory is 21 MiB"
 expect_text stderr "bad: 0x200000 in _start+0x0: "

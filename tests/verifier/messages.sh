@@ -80,7 +80,7 @@ for cap in 0 4 20; do
 done
 expect_status 1 lfi-verify --max-violations 3 several
 expect_equal "$(places)" "$(head -3 <<<"$all")
-several: more violations follow the first 3 (--max-violations=0 lists all)"
+several: more violations were left out, after 3 (--max-violations=0 lists all)"
 
 # Time would be quadratic if each of these searched the symbols.
 { echo '.globl _start; _start:' && seq -f "f%g: ${unguarded//%/%%}" 100000; } | link flood

@@ -86,6 +86,7 @@ impl<'a> Elf<'a> {
 
     /// The parts of the file that [`crate::read_layout`] reads, so that a caller can leave the rest
     /// unread. The notes are listed only once the program headers are there to say where they are.
+    /// An empty range may lie anywhere.
     pub fn structure_ranges(&self) -> Vec<Range<usize>> {
         let notes = (self.program_headers())
             .filter(|segment| segment.p_type == PT_NOTE)

@@ -52,6 +52,6 @@ pub fn message(report: &Report, finding: &Finding) -> String {
 pub fn note_on_the_rest(report: &Report) -> Option<String> {
     let listed = report.findings.len();
     (report.has_more).then(|| {
-        format!("more violations follow the first {listed} (--max-violations=0 lists all)")
+        format!("more violations were left out, after {listed} (--max-violations=0 lists all)")
     })
 }
