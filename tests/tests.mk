@@ -25,7 +25,6 @@ $(VENV)/ruff: tests/requirements.txt | $(call packages,python3-venv ca-certifica
 	$(VENV)/pip install --quiet --requirement $<
 	@touch $@
 
-include tests/verifier/sweep/sweep.mk
 include tests/bind/bind.mk
 include tests/gcc/gcc.mk
 include tests/embedding/embedding.mk

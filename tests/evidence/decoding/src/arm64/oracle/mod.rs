@@ -1,10 +1,11 @@
 //! The ARM64 rules of docs/abi.md, applied to a disassembler's text. This never sees an encoding,
-//! and uses nothing of the verifier.
+//! and uses nothing of the verifier but the names of its classes.
 
 mod mnemonics;
 mod operands;
 
 use crate::decoders::Text;
+use lfi_verifier::Class;
 use mnemonics::{Kind, Mnemonic, VECTOR_COMPUTE};
 use operands::Operand::{self, Immediate, Memory, Vector, W, Word, X};
 use operands::Operands;
@@ -42,7 +43,7 @@ pub struct Effects {
     /// The address register that it uses as a base or a target.
     pub follows: u32,
     pub special: Special,
-    pub is_exclusive: bool,
+    pub classes: &'static [Class],
     pub uses_vectors: bool,
     pub uses_fp_control: bool,
 }
@@ -128,7 +129,10 @@ impl Oracle {
         let written = (operands.get(mnemonic.writes.clone())).ok_or("lacks an operand")?;
         let mut effects = Effects {
             writes: generals(written),
-            is_exclusive: mnemonic.kind == Kind::Exclusive,
+            classes: match mnemonic.kind {
+                Kind::Exclusive => &[Class::Exclusives],
+                _ => &[],
+            },
             uses_vectors,
             ..Effects::default()
         };
@@ -203,10 +207,12 @@ fn control(
         (Kind::ReadSystem, &[X(_), Word(register)])
         | (Kind::WriteSystem, &[Word(register), X(_)]) => {
             effects.uses_fp_control = is_one_of(register, &["fpcr", "fpsr"]);
-            let is_readable = is_one_of(
-                register,
-                &["ctr_el0", "dczid_el0", "cntfrq_el0", "cntvct_el0"],
-            );
+            if is_one_of(register, &["cntfrq_el0", "cntvct_el0"]) {
+                effects.classes = &[Class::Timers];
+            } else if is_one_of(register, &["ctr_el0"]) {
+                effects.classes = &[Class::Cpuid];
+            }
+            let is_readable = !effects.classes.is_empty() || is_one_of(register, &["dczid_el0"]);
             require(
                 effects.uses_fp_control
                     || is_one_of(register, &["nzcv"])

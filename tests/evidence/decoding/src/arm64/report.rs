@@ -1,11 +1,10 @@
 //! What a sweep has found.
 
+use super::oracle::{Effects, Special};
 use crate::decoders::Text;
-use crate::oracle::{Effects, Special};
-use std::collections::BTreeMap;
+use crate::findings::{Census, Failures};
 use std::fmt;
 
-const MAX_FAILURES_SHOWN: usize = 40;
 const GROUPS: [&str; 6] = [
     "branches",
     "PC-relative addresses",
@@ -20,21 +19,20 @@ pub struct Report {
     pub words: u64,
     /// How many of each of [`GROUPS`] are accepted, and obey the rules.
     accepted: [u64; GROUPS.len()],
-    pub failure_count: u64,
-    pub failures: Vec<String>,
+    pub failures: Failures,
     /// Words that LLVM decodes but that the verifier refuses, and not for their registers. The first
-    /// map has those that the oracle refuses too.
-    pub refused: [BTreeMap<String, Refused>; 2],
-}
-
-pub struct Refused {
-    count: u64,
-    example: String,
+    /// has those that the oracle refuses too.
+    pub refused: [Census; 2],
 }
 
 impl Report {
     pub fn accepted(&self) -> u64 {
         self.accepted.iter().sum()
+    }
+
+    /// For words from all over the space.
+    pub fn is_plausible(&self) -> bool {
+        self.accepted() > self.words / 6
     }
 
     pub fn note_accepted(&mut self, effects: &Effects) {
@@ -49,21 +47,12 @@ impl Report {
     }
 
     pub fn note_refused(&mut self, word: u32, text: Text, is_harmless: bool) {
-        let by_mnemonic = &mut self.refused[usize::from(is_harmless)];
-        if let Some(refused) = by_mnemonic.get_mut(text.mnemonic) {
-            refused.count += 1;
-        } else {
-            let example = format!("{word:08x} {text}");
-            by_mnemonic.insert(text.mnemonic.into(), Refused { count: 1, example });
-        }
+        self.refused[usize::from(is_harmless)].add(text.mnemonic, || format!("{word:08x} {text}"));
     }
 
     pub fn fail(&mut self, word: u32, text: Option<Text>, why: fmt::Arguments) {
-        self.failure_count += 1;
-        if self.failures.len() < MAX_FAILURES_SHOWN {
-            let text = text.map(|text| format!(" '{text}'")).unwrap_or_default();
-            self.failures.push(format!("{word:08x}{text} {why}"));
-        }
+        let text = text.map(|text| format!(" '{text}'")).unwrap_or_default();
+        self.failures.add(format_args!("{word:08x}{text} {why}"));
     }
 
     pub fn merge(mut self, other: Self) -> Self {
@@ -71,15 +60,9 @@ impl Report {
         for (count, more) in self.accepted.iter_mut().zip(other.accepted) {
             *count += more;
         }
-        self.failure_count += other.failure_count;
-        self.failures.extend(other.failures);
-        self.failures.truncate(MAX_FAILURES_SHOWN);
+        self.failures.merge(other.failures);
         for (by_mnemonic, more) in self.refused.iter_mut().zip(other.refused) {
-            for (mnemonic, more) in more {
-                (by_mnemonic.entry(mnemonic))
-                    .and_modify(|refused| refused.count += more.count)
-                    .or_insert(more);
-            }
+            by_mnemonic.merge(more);
         }
         self
     }
@@ -89,14 +72,9 @@ impl fmt::Display for Report {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         for (by_mnemonic, oracle) in self.refused.iter().zip(["refuses too", "would allow"]) {
             writeln!(out, "Decoded by LLVM, and refused. The oracle {oracle}:")?;
-            for Refused { count, example } in by_mnemonic.values() {
-                writeln!(out, "{count:>12} like {example}")?;
-            }
+            write!(out, "{by_mnemonic}")?;
         }
-        for failure in &self.failures {
-            writeln!(out, "FAIL {failure}")?;
-        }
-        writeln!(out, "{:>12} words", self.words)?;
+        writeln!(out, "{:>12} ARM64 words", self.words)?;
         writeln!(
             out,
             "{:>12} are accepted, and obey the rules by both decoders:",
@@ -105,6 +83,6 @@ impl fmt::Display for Report {
         for (count, group) in self.accepted.iter().zip(GROUPS) {
             writeln!(out, "{count:>12}   {group}")?;
         }
-        write!(out, "{:>12} failures", self.failure_count)
+        Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! Reads the operands in a decoder's text.
 
+use crate::decoders::split_operands;
+
 /// In a set of registers, bit n is `xn`, and this one is the stack pointer.
 pub const SP: u32 = 1 << 31;
 
@@ -36,20 +38,11 @@ impl<'a> Operands<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let (all, count) = ([Operand::Word(""); 6], 0);
         let mut operands = Self { all, count };
-        let (mut start, mut depth) = (0, 0);
-        for (at, byte) in text.bytes().chain([b',']).enumerate() {
-            match byte {
-                b'[' | b'{' => depth += 1,
-                b']' | b'}' => depth -= 1,
-                b',' if depth == 0 && !text.is_empty() => {
-                    *operands.all.get_mut(operands.count)? = operand(text[start..at].trim_ascii())?;
-                    operands.count += 1;
-                    start = at + 1;
-                }
-                _ => {}
-            }
+        for text in split_operands(text) {
+            *operands.all.get_mut(operands.count)? = operand(text)?;
+            operands.count += 1;
         }
-        (depth == 0).then_some(operands)
+        Some(operands)
     }
 
     pub fn as_slice(&self) -> &[Operand<'a>] {

@@ -1,13 +1,16 @@
 //! Every instruction of the supported extensions is accepted in guarded form, and no other is.
 
-use super::super::decode::decode;
-use super::super::guard::{Guard, RDI, RSI};
-use super::encodings::Encodings;
-use super::{ADDRESS, MAP, check, iced_decode};
+use super::effects::{RDI, RSI};
+use super::guards::{Guard, MAP, Step};
+use super::heads::{self, Bytes, CONFINING, MASKED, Scheme, Tail};
+use super::{hex, iced};
+use crate::findings::Failures;
 use iced_x86::{
     Code, Encoder, Instruction, Mnemonic as M, OpCodeOperandKind, OpKind, Register, RoundingControl,
 };
-use std::collections::{BTreeMap, BTreeSet};
+use lfi_verifier::x86_64::{Context, judge, length};
+use std::collections::BTreeMap;
+use std::io::Write;
 use std::process::Command;
 
 /// iced-x86's names for the extensions.
@@ -75,8 +78,8 @@ fn is_supported(code: Code) -> bool {
 }
 
 /// `instruction` as an assembler would encode it, after its guard. `None` if no guard can make it safe.
-fn guarded(mut instruction: Instruction) -> Option<(Guard, Vec<u8>)> {
-    let mut guard = Guard::default();
+fn guarded(mut instruction: Instruction) -> Option<(Vec<Step>, Vec<u8>)> {
+    let mut guard = Vec::new();
     let operands: Vec<_> = instruction.op_kinds().collect();
     let names_rsp = (0..instruction.op_count())
         .any(|operand| instruction.op_register(operand).full_register() == Register::RSP);
@@ -98,10 +101,10 @@ fn guarded(mut instruction: Instruction) -> Option<(Guard, Vec<u8>)> {
     if instruction.is_string_instruction() {
         for (kind, register) in [(OpKind::MemorySegRSI, RSI), (OpKind::MemoryESRDI, RDI)] {
             if operands.contains(&kind) {
-                guard.add_base(register);
+                guard.extend([Step::XorEsp(register), Step::XorRsp(register)]);
             }
         }
-        if guard.bytes().is_empty() {
+        if guard.is_empty() {
             return None;
         }
         if instruction.mnemonic() != M::Cmpsb {
@@ -113,87 +116,114 @@ fn guarded(mut instruction: Instruction) -> Option<(Guard, Vec<u8>)> {
     }
     if is_indirect {
         let register = instruction.op0_register().number() as u8;
-        guard.look_up(register, MAP).add_base(register);
+        guard.extend([Step::LookUp, Step::XorEsp, Step::XorRsp].map(|step| step(register)));
     }
     if operands.contains(&OpKind::NearBranch64) {
-        instruction.set_near_branch64(ADDRESS);
+        instruction.set_near_branch64(0);
     }
     if instruction.op_code().ignores_rounding_control() {
         instruction.set_rounding_control(RoundingControl::None);
     }
     let mut encoder = Encoder::new(64);
-    encoder.encode(&instruction, ADDRESS).ok()?;
+    encoder.encode(&instruction, 0).ok()?;
     // Dropping a prefix can make a reserved no-op into a real instruction.
     let code = encoder.take_buffer();
-    (iced_decode(&code).code() == instruction.code()).then_some((guard, code))
+    (iced::decode(&code, iced::INTEL).code() == instruction.code()).then_some((guard, code))
 }
 
-fn enumerate(visit: impl FnMut(&[u8])) {
-    let mut encodings = Encodings::new(5, visit);
-    for addressing in [&[][..], &[0x65, 0x67]] {
-        for selector in [
-            &[][..],
-            &[0x66],
-            &[0xf3],
-            &[0xf2],
-            &[0xf0],
-            &[0x66, 0xf3],
-            &[0x66, 0xf2],
-        ] {
-            encodings.legacy(&[addressing, selector].concat(), [0x47, 0x48]);
+/// Enough encodings to meet every instruction, whatever the verifier says of them.
+fn enumerate(mut visit: impl FnMut(Bytes)) {
+    for escape in heads::escapes()
+        .into_iter()
+        .filter(|escape| !escape.is_reserved())
+    {
+        let (prefixes, flips, rms): (&[&[u8]], &[u64], _) = match escape.scheme {
+            Scheme::Legacy => (&[&[], &[0x67]], &[0], 0..8),
+            Scheme::Rex => (&[&[]], &[0, escape.scheme.extensions()], 1..2),
+            Scheme::ShortVex => continue,
+            Scheme::Vex => (&[&[]], &[0], 1..2),
+            Scheme::Evex => (&[&[]], &[0, MASKED], 1..2),
+        };
+        for head in escape.with_each_opcode() {
+            for reg in (0..8).map(|digit| digit << 3) {
+                let tail = |modrm: u8| Tail {
+                    modrm: modrm | reg,
+                    sib: 0x38,
+                    numbers: 0,
+                };
+                for &flipped in flips {
+                    visit(head.encode(CONFINING, flipped, tail(4)));
+                    for prefixes in prefixes {
+                        rms.clone()
+                            .for_each(|rm| visit(head.encode(prefixes, flipped, tail(0xc0 | rm))));
+                    }
+                }
+                if !head.scheme.is_vector() {
+                    visit(head.encode(&[], 0, tail(4)));
+                    visit(head.encode(&[0xf0, 0x65, 0x67], 0, tail(4)));
+                }
+            }
         }
-        encodings.vex(addressing, 96);
-        encodings.evex(addressing, 768);
     }
-    // jecxz and loop with %ecx
-    encodings.legacy(&[0x67], []);
 }
 
-#[test]
-fn the_supported_instructions_are_accepted_and_llvm_agrees_on_their_lengths() {
+/// Returns how many of iced-x86's instructions are supported.
+pub fn check(failures: &mut Failures) -> usize {
     let supported: Vec<_> = Code::values().map(is_supported).collect();
-    let mut samples = BTreeMap::new();
-    let mut wrong = BTreeMap::new();
+    let (mut samples, mut wrong) = (BTreeMap::new(), BTreeMap::new());
+    let context = Context {
+        map_distance: MAP,
+        ..Context::default()
+    };
     enumerate(|bytes| {
-        let instruction = iced_decode(bytes);
-        if instruction.is_invalid() {
-            return;
-        }
-        let Some((guard, code)) = guarded(instruction) else {
+        let instruction = iced::decode(&bytes, iced::INTEL);
+        let Some((steps, code)) = Some(instruction)
+            .filter(|it| !it.is_invalid())
+            .and_then(guarded)
+        else {
             return;
         };
-        let verdict = check(&[guard.bytes(), &code].concat(), false).map(drop);
+        let verdict = judge(&[&Guard::new(&steps).code[..], &code].concat(), context).map(drop);
         if verdict.is_ok() != supported[instruction.code() as usize] {
-            wrong
-                .entry(instruction.code())
-                .or_insert_with(|| format!("{code:02x?} {instruction}: {verdict:?}"));
+            (wrong.entry(instruction.code()))
+                .or_insert_with(|| format!("{} '{instruction}' gives {verdict:?}", hex(&code)));
         } else if verdict.is_ok() {
             samples.insert((instruction.code(), instruction.segment_prefix()), code);
         }
     });
-    assert!(wrong.is_empty(), "{wrong:#?}");
-    let seen: BTreeSet<_> = samples.keys().map(|key| key.0).collect();
-    let unseen: Vec<_> = Code::values()
-        .filter(|code| supported[*code as usize] && !seen.contains(code))
-        .collect();
-    assert!(unseen.is_empty(), "never generated: {unseen:?}");
-    assert_llvm_agrees(samples.values().filter(|code| **code != [0xcc]));
+    for code in Code::values().filter(|code| supported[*code as usize]) {
+        if !(samples.range((code, Register::None)..=(code, Register::GS))).any(|_| true) {
+            wrong
+                .entry(code)
+                .or_insert(format!("{code:?} was never generated"));
+        }
+    }
+    for why in wrong.values() {
+        failures.add(format_args!("{why}"));
+    }
+    for encoded in reassemble(samples.values()) {
+        if length(&encoded) != Ok(encoded.len()) {
+            failures.add(format_args!(
+                "{} is llvm-mc's encoding, and is refused",
+                hex(&encoded)
+            ));
+        }
+    }
+    supported
+        .iter()
+        .filter(|is_supported| **is_supported)
+        .count()
 }
 
-/// LLVM reads each sample as one instruction, and its own encoding of that is on the allowlist too.
-/// LLVM owes nothing to iced-x86, so it would show an error that the allowlist shared with that.
-fn assert_llvm_agrees<'a>(samples: impl Iterator<Item = &'a Vec<u8>> + Clone) {
-    // Brackets keep llvm-mc from reading past a sample. int3 separates them in the output.
-    let line = |code: &Vec<u8>| {
-        format!(
-            "[{}] [0xcc]\n",
-            code.iter()
-                .map(|byte| format!("{byte:#x} "))
-                .collect::<String>()
-        )
-    };
-    let input = tempfile::NamedTempFile::new().unwrap();
-    std::fs::write(&input, samples.clone().map(line).collect::<String>()).unwrap();
+/// llvm-mc's own encoding of each sample. Where a bit is ignored, it may not choose as iced-x86 does.
+fn reassemble<'a>(samples: impl ExactSizeIterator<Item = &'a Vec<u8>>) -> Vec<Vec<u8>> {
+    let count = samples.len();
+    let mut input = tempfile::NamedTempFile::new().expect("cannot make a temporary file");
+    // Brackets keep llvm-mc from reading past a sample.
+    let lines = samples
+        .map(|code| format!("{code:?}\n"))
+        .collect::<String>();
+    (input.write_all(lines.as_bytes())).expect("cannot write the samples");
     let output = Command::new("llvm-mc-19")
         .args(["-triple=x86_64", "--disassemble", "--show-encoding"])
         .arg(input.path())
@@ -201,33 +231,17 @@ fn assert_llvm_agrees<'a>(samples: impl Iterator<Item = &'a Vec<u8>> + Clone) {
         .expect("cannot run llvm-mc-19");
     assert_eq!(String::from_utf8_lossy(&output.stderr), "");
 
-    let listing = String::from_utf8(output.stdout).unwrap();
-    let mut lines = listing
-        .lines()
-        .filter(|line| line.contains("encoding: [") && !line.starts_with("\tlock "));
-    for code in samples {
-        let line = lines.next().unwrap();
-        assert!(
-            lines.next().unwrap().starts_with("\tint3"),
-            "{code:02x?} is longer than {line}"
-        );
-        // A branch's offset is shown as a letter, to be filled in.
-        let bytes = line
-            .split_once("encoding: [")
-            .unwrap()
-            .1
-            .trim_end_matches(']')
-            .split(',');
-        let encoded: Vec<_> = bytes
-            .map(|byte| {
-                byte.strip_prefix("0x")
-                    .map_or(0, |hex| u8::from_str_radix(hex, 16).unwrap())
-            })
-            .collect();
-        assert_eq!(
-            decode(&encoded).map(|instruction| instruction.length),
-            Ok(encoded.len()),
-            "{line}"
-        );
-    }
+    // A branch's offset is shown as a letter, to be filled in.
+    let byte = |text: &str| u8::from_str_radix(text.strip_prefix("0x")?, 16).ok();
+    let encodings: Vec<_> = (String::from_utf8_lossy(&output.stdout).lines())
+        .filter(|line| !line.starts_with("\tlock "))
+        .filter_map(|line| line.split_once("encoding: [")?.1.strip_suffix(']'))
+        .map(|list| {
+            list.split(',')
+                .map(|text| byte(text).unwrap_or(0))
+                .collect()
+        })
+        .collect();
+    assert_eq!(encodings.len(), count, "llvm-mc lost its place");
+    encodings
 }

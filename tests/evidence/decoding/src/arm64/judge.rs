@@ -1,10 +1,11 @@
 //! Compares the verifier with the oracle on one word.
 
+use super::oracle::{ADDRESS, Context, EDGE, Effects, Oracle, SLOT, SP, Special, THREAD};
+use super::report::Report;
 use crate::decoders::{Capstone, Llvm};
-use crate::oracle::{ADDRESS, Context, EDGE, Effects, Oracle, SLOT, SP, Special, THREAD};
-use crate::report::Report;
+use crate::policy::denies_exactly;
 use lfi_verifier::arm64::{Pass, state};
-use lfi_verifier::{Class, Policy, Rule};
+use lfi_verifier::{Policy, Rule};
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -63,7 +64,7 @@ struct Tally {
 impl<V: Verifier> Judge<V> {
     pub fn new() -> Self {
         Self {
-            llvm: Llvm::new(),
+            llvm: Llvm::arm64(),
             capstone: Capstone::new(),
             oracle: Oracle::new(),
             report: Report::default(),
@@ -73,7 +74,7 @@ impl<V: Verifier> Judge<V> {
 
     pub fn judge(&mut self, word: u32) {
         self.report.words += 1;
-        let text = self.llvm.decode(word);
+        let text = self.llvm.decode_word(word);
         let effects = text
             .ok_or("is rejected by LLVM")
             .and_then(|text| self.oracle.effects(text));
@@ -118,7 +119,7 @@ impl<V: Verifier> Judge<V> {
         }
         match self.capstone.decode(word) {
             None => return fail(format_args!("is accepted, but is rejected by Capstone")),
-            Some(other) if self.oracle.effects(other) != Ok(effects) => {
+            Some(other) if Some(other) != text && self.oracle.effects(other) != Ok(effects) => {
                 return fail(format_args!("is '{other}' to Capstone"));
             }
             Some(_) => {}
@@ -207,6 +208,6 @@ impl<V: Verifier> Judge<V> {
         let expected = (u8::from(effects.uses_vectors) * state::VECTOR)
             | (u8::from(effects.uses_fp_control) * state::FP_CONTROL);
         run(Policy::default()).is_ok_and(|pass| pass.state == expected)
-            && run(Policy::denying(&[Class::Exclusives])).is_err() == effects.is_exclusive
+            && denies_exactly(effects.classes, |policy| run(policy).is_ok())
     }
 }

@@ -1,9 +1,18 @@
+use super::judge::{Judge, Verifier};
+use super::oracle::{ADDRESS, BASE, BASE8, Oracle, SP, THREAD, X30};
+use super::report::Report;
 use crate::decoders::{Llvm, Text};
-use crate::judge::{Judge, Verifier};
-use crate::oracle::{ADDRESS, BASE, BASE8, Oracle, SP, THREAD, X30};
-use crate::sweep;
+use crate::workers::Workers;
 use lfi_verifier::Rule;
 use lfi_verifier::arm64::Pass;
+
+/// Panics on a failure.
+#[track_caller]
+fn sweep(count: u64, word: impl Fn(u64) -> u32 + Sync) -> Report {
+    let report = super::sweep(count, word, Workers::FOR_TESTS);
+    assert_eq!(report.failures.count, 0, "{}", report.failures);
+    report
+}
 
 fn number(set: u32) -> u32 {
     set.trailing_zeros()
@@ -30,17 +39,18 @@ fn a_sample_obeys_the_rules() {
         };
         (index as u32) << 10 | register() << 5 | register()
     });
-    assert_eq!(report.failure_count, 0, "{report}");
-    assert!(report.accepted() > report.words / 6, "{report}");
+    assert!(report.is_plausible(), "{report}");
     // These have a field that should be all ones or all zeros, and that LLVM ignores. The
     // forms of `ldtr` load into their own base.
     let expected = "fcmp fcmpe smulh umulh ldxp ldaxp stxr stxrb stxrh stlxr stlxrb stlxrh \
         ldtrsb ldtrsh ldtrsw";
-    let mut harmless = report.refused[1].keys();
+    let mut harmless = report.refused[1].names();
     assert!(
         harmless.all(|mnemonic| expected.split(' ').any(|name| name == mnemonic)),
         "{report}"
     );
+    let (words, accepted) = (report.words, report.accepted());
+    println!("{words:>12} ARM64 words, of which {accepted} are accepted, with 0 failures");
 }
 
 /// Hints, barriers, system registers and indirect branches have their opcodes in the low bits too.
@@ -53,7 +63,6 @@ fn system_instructions_obey_the_rules() {
     let report = report.merge(sweep(16 << 12, |index| {
         0xd61f_0000 | (index as u32 >> 12) << 21 | index as u32 & 0xfff
     }));
-    assert_eq!(report.failure_count, 0, "{report}");
     assert!(report.accepted() > 80, "{report}");
 }
 
@@ -143,12 +152,12 @@ fn the_oracle_finds_each_fault() {
 
 #[test]
 fn a_soft_failure_of_llvm_is_a_failure() {
-    let mut llvm = Llvm::new();
+    let mut llvm = Llvm::arm64();
     assert_eq!(
-        llvm.decode(0xa940_07e0).unwrap().to_string(),
+        llvm.decode_word(0xa940_07e0).unwrap().to_string(),
         "ldp x0, x1, [sp]"
     );
-    assert!(llvm.decode(0xa940_03e0).is_none());
+    assert!(llvm.decode_word(0xa940_03e0).is_none());
 }
 
 /// The verifier, with one of its mistakes put in.
@@ -196,9 +205,9 @@ fn the_sweep_catches_a_faulty_verifier() {
     fn catches<const MISTAKE: u8>(word: u32, expected: &str) {
         let mut judge = Judge::<Faulty<MISTAKE>>::new();
         judge.judge(word);
-        let failures = judge.report.failures.concat();
+        let failures = judge.report.failures.shown.concat();
         assert!(failures.contains(expected), "{word:08x}: {failures}");
-        assert_eq!(sweep(1, |_| word).failure_count, 0);
+        sweep(1, |_| word);
     }
     catches::<ACCEPTS_ANYTHING>(0xf940_0020, "'ldr x0, [x1]' is accepted, but has a base");
     catches::<ACCEPTS_ANYTHING>(0xd400_0001, "'svc #0' is accepted, but is not known");

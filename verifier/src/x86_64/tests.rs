@@ -1,9 +1,9 @@
 //! The shortcut does exactly what the full check would have done.
 
-use super::super::decode::decode;
-use super::super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
-use super::super::shortcut::{ADDRESS_LIMIT, NEXT, run};
-use super::super::{Host, Pass};
+use super::decode::decode;
+use super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
+use super::shortcut::{ADDRESS_LIMIT, NEXT, run};
+use super::{Host, Pass};
 use crate::{Class, Policy};
 
 const RET: u8 = 0xc3;

@@ -1,5 +1,5 @@
-//! LLVM MC and Capstone, through their C interfaces. Each turns a word at address 0 into text, so
-//! that a PC-relative operand reads as an offset. Both reuse one buffer.
+//! LLVM MC and Capstone, through their C interfaces. Each turns an instruction at address 0 into text,
+//! so that a PC-relative operand reads as an offset. Both reuse one buffer.
 
 use capstone_sys::{cs_arch, cs_insn, cs_mode, csh};
 use std::ffi::{CStr, c_char, c_int, c_void};
@@ -7,7 +7,8 @@ use std::ptr::null_mut;
 use std::sync::Once;
 
 /// The extensions that docs/rules-arm64.md claims.
-const FEATURES: &CStr = c"+v8a,+fp-armv8,+neon,+crc,+lse,+lor,+rcpc,+rcpc-immo,+aes,+sha2,+sha3,\
+const ARM64_FEATURES: &CStr =
+    c"+v8a,+fp-armv8,+neon,+crc,+lse,+lor,+rcpc,+rcpc-immo,+aes,+sha2,+sha3,\
     +sm4,+rdm,+dotprod,+fullfp16,+fp16fml,+jsconv,+complxnum,+fptoint,+flagm,+altnzcv,+bf16,+i8mm,\
     +bti,+sb";
 
@@ -16,6 +17,9 @@ unsafe extern "C" {
     safe fn LLVMInitializeAArch64TargetInfo();
     safe fn LLVMInitializeAArch64TargetMC();
     safe fn LLVMInitializeAArch64Disassembler();
+    safe fn LLVMInitializeX86TargetInfo();
+    safe fn LLVMInitializeX86TargetMC();
+    safe fn LLVMInitializeX86Disassembler();
     fn LLVMCreateDisasmCPUFeatures(
         triple: *const c_char,
         cpu: *const c_char,
@@ -36,7 +40,7 @@ unsafe extern "C" {
     fn LLVMDisasmDispose(context: *mut c_void);
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Text<'a> {
     pub mnemonic: &'a str,
     pub operands: &'a str,
@@ -51,6 +55,25 @@ impl<'a> Text<'a> {
     }
 }
 
+/// Splits at the commas that no brackets enclose.
+pub fn split_operands(text: &str) -> impl Iterator<Item = &str> {
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        let mut depth = 0;
+        let end = rest.bytes().position(|byte| {
+            match byte {
+                b'[' | b'{' | b'(' => depth += 1,
+                b']' | b'}' | b')' => depth -= 1,
+                _ => {}
+            }
+            byte == b',' && depth == 0
+        });
+        let operand;
+        (operand, rest) = end.map_or((rest, ""), |end| (&rest[..end], &rest[end + 1..]));
+        (!operand.is_empty()).then(|| operand.trim_ascii())
+    })
+}
+
 impl std::fmt::Display for Text<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{} {}", self.mnemonic, self.operands)
@@ -63,31 +86,46 @@ pub struct Llvm {
 }
 
 impl Llvm {
-    pub fn new() -> Self {
+    pub fn arm64() -> Self {
+        Self::new(c"aarch64", ARM64_FEATURES)
+    }
+
+    pub fn x86_64() -> Self {
+        Self::new(c"x86_64", c"")
+    }
+
+    fn new(triple: &CStr, features: &CStr) -> Self {
         static REGISTER: Once = Once::new();
         REGISTER.call_once(|| {
             LLVMInitializeAArch64TargetInfo();
             LLVMInitializeAArch64TargetMC();
             LLVMInitializeAArch64Disassembler();
+            LLVMInitializeX86TargetInfo();
+            LLVMInitializeX86TargetMC();
+            LLVMInitializeX86Disassembler();
         });
-        let (triple, cpu, none) = (c"aarch64".as_ptr(), c"".as_ptr(), null_mut());
+        let (triple, cpu, none) = (triple.as_ptr(), c"".as_ptr(), null_mut());
         // SAFETY: the strings end in NUL, and the callbacks are optional.
         let context = unsafe {
-            LLVMCreateDisasmCPUFeatures(triple, cpu, FEATURES.as_ptr(), none, 0, none, none)
+            LLVMCreateDisasmCPUFeatures(triple, cpu, features.as_ptr(), none, 0, none, none)
         };
-        assert!(!context.is_null(), "LLVM has no ARM64 disassembler");
+        assert!(!context.is_null(), "LLVM has no such disassembler");
         let buffer = [0; 160];
         Self { context, buffer }
     }
 
-    /// This interface reports a soft failure, LLVM's mark for an unpredictable word, as a failure.
-    pub fn decode(&mut self, word: u32) -> Option<Text<'_>> {
-        let (bytes, capacity) = (word.to_le_bytes(), self.buffer.len());
-        let text = self.buffer.as_mut_ptr();
+    /// The length and text of the instruction that `bytes` starts with. This interface reports a soft
+    /// failure, LLVM's mark for an unpredictable ARM64 word, as a failure.
+    pub fn decode(&mut self, bytes: &[u8]) -> Option<(usize, &str)> {
+        let (text, capacity) = (self.buffer.as_mut_ptr(), self.buffer.len());
+        let (code, size) = (bytes.as_ptr(), bytes.len() as u64);
         // SAFETY: the context is live, and both buffers have the sizes given.
-        let size =
-            unsafe { LLVMDisasmInstruction(self.context, bytes.as_ptr(), 4, 0, text, capacity) };
-        (size == 4).then(|| Text::from_line(string(&self.buffer)))
+        let length = unsafe { LLVMDisasmInstruction(self.context, code, size, 0, text, capacity) };
+        (length != 0).then(|| (length, string(&self.buffer)))
+    }
+
+    pub fn decode_word(&mut self, word: u32) -> Option<Text<'_>> {
+        (self.decode(&word.to_le_bytes())).map(|(_, line)| Text::from_line(line))
     }
 }
 
