@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-# Usage: run.sh DIRECTORY KERNEL TEST...
+# Usage: [KERNEL_SETTINGS='NAME=VALUE...'] run.sh DIRECTORY KERNEL TEST...
 #
 # Runs test scripts on an emulated ARM64 machine with a real Linux kernel, where ARM64 is the host.
 # QEMU's user mode stands in for the kernel, and so hides faults in signals and mappings.
 # KERNEL is a file, or a flavour from Debian's backports. DIRECTORY/bin holds the tools, built for
-# ARM64, and whatever is downloaded goes in DIRECTORY too.
+# ARM64, and whatever is downloaded goes in DIRECTORY too. The tests get the settings.
 set -euo pipefail
 root=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=sysroot/private-apt.inc
@@ -57,8 +57,8 @@ make_project() {
     cp -a "$root/tests" "$root/runtime" "$top/lfi"
     cp -a "$work/bin" "$root/build/include" "$build"
     cp -a "$root/build/lib/lfi/aarch64" "$build/lib/lfi"
-    mkdir -p "$build/runtime/aarch64"
-    cp -a "$root"/build/runtime/aarch64/{lfi-run,liblfi_demangle.a} "$build/runtime/aarch64"
+    mkdir -p "$build/runtime"
+    cp -a "$root/build/runtime/aarch64" "$build/runtime"
     mv "$build/lib/lfi/aarch64/lfi-run" "$build/bin"
     mv "$build/lib/lfi/aarch64/liblfi.a" "$build/lib"
     cat >"$top/init" <<END
@@ -67,7 +67,8 @@ export PATH=/usr/bin:/bin
 mount -t proc proc /proc && mount -t devtmpfs dev /dev && ln -s /proc/self/fd /dev/fd
 ln -s fd/0 /dev/stdin && mkdir /dev/pts && mount -t devpts pts /dev/pts
 echo "Linux \$(uname -r), with pages of \$(getconf PAGESIZE) bytes"
-cd /lfi && TIME_LIMIT=3600 tests/run.sh ${tests[*]@Q}
+cd /lfi && TIME_LIMIT=3600 ${KERNEL_SETTINGS-} tests/run.sh ${tests[*]@Q}
+find build/tests -name figures -exec cat {} +
 echo o >/proc/sysrq-trigger
 sleep infinity
 END

@@ -39,6 +39,15 @@ static inline void check_same_registers(const Registers *actual, const Registers
     }
 }
 
+// After make_call. Returns the call's result.
+static inline long check_kept_by_call(Registers *before, const Registers *after) {
+    EACH(clobber, call_clobbers)
+        before->general[*clobber] = after->general[*clobber];
+    before->general[CALL_RESULT] = after->general[CALL_RESULT];
+    check_same_registers(after, before);
+    return (long)after->general[CALL_RESULT];
+}
+
 // Makes a call with random values in all other registers, and checks that it keeps them.
 static inline long call_and_compare(uint64_t seed, long number, const long *arguments) {
     Registers before = random_registers(seed), after = {0};
@@ -46,11 +55,7 @@ static inline long call_and_compare(uint64_t seed, long number, const long *argu
     for (int i = 0; i < 6; i++)
         before.general[call_arguments[i]] = arguments[i];
     make_call(&before, &after);
-    EACH(clobber, call_clobbers)
-        before.general[*clobber] = after.general[*clobber];
-    before.general[CALL_RESULT] = after.general[CALL_RESULT];
-    check_same_registers(&after, &before);
-    return (long)after.general[CALL_RESULT];
+    return check_kept_by_call(&before, &after);
 }
 
 #define CAREFUL_CALL(seed, name, ...) call_and_compare(seed, SYS_##name, (long[6]){__VA_ARGS__})
