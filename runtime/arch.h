@@ -84,6 +84,11 @@ void arch_prepare_backtrace(struct task *task);
 uint64_t arch_save_thread(void);
 void arch_restore_thread(uint64_t saved);
 
+// A runtime call leaves some of a guest's floating-point state in the processor. These go around
+// whatever it runs of the host's, which then has the default modes, and can leave nothing behind.
+void arch_set_modes_aside(struct float_state *saved);
+void arch_take_modes_back(const struct float_state *saved);
+
 // Where a program's runtime calls arrive.
 void call_entry(void);
 
@@ -122,7 +127,7 @@ void arch_signal_interrupt_guest(ucontext_t *context, struct cpu *cpu);
 // or to make arch_system_call's call.
 void arch_signal_turn_back(ucontext_t *context);
 // For a handler, if ARCH_HANDLERS_INHERIT_MODES: puts the host's floating-point modes in place of a
-// running guest's. The guest gets its own back when the handler returns.
+// running guest's, and clears its exception flags. It gets both back when the handler returns.
 void arch_signal_use_host_modes(void);
 // If a transition expected this fault, lets it go on and returns true.
 bool arch_signal_recover(ucontext_t *context);

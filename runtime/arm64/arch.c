@@ -132,6 +132,16 @@ void arch_set_thread_pointer(struct cpu *cpu, uint64_t value) {
     cpu->block.thread_pointer = value;
 }
 
+void arch_set_modes_aside(struct float_state *saved) {
+    *saved = (struct float_state){__builtin_arm_rsr64("fpcr"), __builtin_arm_rsr64("fpsr")};
+    arch_take_modes_back(&(struct float_state){0});
+}
+
+void arch_take_modes_back(const struct float_state *saved) {
+    __builtin_arm_wsr64("fpcr", saved->fpcr);
+    __builtin_arm_wsr64("fpsr", saved->fpsr);
+}
+
 // The host's FPCR, while enter_guest has put the default in its place.
 static THREAD_LOCAL const volatile uint64_t *volatile displaced_modes;
 
@@ -145,6 +155,8 @@ struct departure arch_run(struct cpu *cpu) {
 
 void arch_signal_use_host_modes(void) {
     const struct task *task = running;
+    if (task || displaced_modes)
+        __builtin_arm_wsr64("fpsr", 0);
     if (displaced_modes)
         __builtin_arm_wsr64("fpcr", *displaced_modes);
     else if (task && !working_for && (task->cpu.state >> STATE_MODES_BIT & 1))

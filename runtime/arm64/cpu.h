@@ -55,6 +55,10 @@ struct thread_block {
     uint64_t spill[SPILL_COUNT];
 };
 
+struct float_state {
+    uint64_t fpcr, fpsr;
+};
+
 // THREAD points here. No accepted instruction can name what follows the thread block.
 struct cpu {
     struct thread_block block;

@@ -362,8 +362,8 @@ typedef struct {
     int64_t result; // of the call, or a negated errno. -512 means that it will begin again.
 } lfi_event;
 
-// It runs on any of the run's threads, and on several at once. It must use no other function of
-// liblfi than lfi_event_read, and no long double.
+// It runs on any of the run's threads, and on several at once, with the default floating-point
+// modes. It must use no other function of liblfi than lfi_event_read.
 typedef void lfi_tracer(const lfi_event *event, void *data);
 
 // Tells `tracer` what a program does, in its next run only. NULL turns that off.

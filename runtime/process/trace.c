@@ -19,7 +19,10 @@ void trace(struct task *task, const lfi_event *event) {
     if (!sandbox->tracer)
         return;
     task_step_out(task);
+    struct float_state modes;
+    arch_set_modes_aside(&modes);
     sandbox->tracer(event, sandbox->tracer_data);
+    arch_take_modes_back(&modes);
     task_step_in(task);
 }
 

@@ -130,7 +130,11 @@ static int create_thread(struct worker *worker) {
     sigfillset(&mask);
     const uint64_t job_control = SIGNAL_BIT(SIGTTIN) | SIGNAL_BIT(SIGTTOU) | SIGNAL_BIT(SIGCONT);
     mask.__val[0] &= inherited.__val[0] | ~job_control;
-    return thread_create(&worker->thread, WORKER_STACK_SIZE, &mask, work, worker);
+    struct float_state modes; // which the thread would inherit
+    arch_set_modes_aside(&modes);
+    int error = thread_create(&worker->thread, WORKER_STACK_SIZE, &mask, work, worker);
+    arch_take_modes_back(&modes);
+    return error;
 }
 
 struct worker *worker_start(struct worker *parent) {

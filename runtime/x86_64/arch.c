@@ -134,6 +134,16 @@ void save_x87(struct cpu *cpu) {
                    (uint16_t)cpu->x87.control != DEFAULT_X87_CONTROL;
 }
 
+void arch_set_modes_aside(struct float_state *saved) {
+    __asm__ volatile("fnsave %0; stmxcsr %1; ldmxcsr %2"
+                     : "=m"(saved->x87), "=m"(saved->mxcsr)
+                     : "m"((const uint32_t){DEFAULT_MXCSR}));
+}
+
+void arch_take_modes_back(const struct float_state *saved) {
+    __asm__ volatile("fninit; frstor %0; ldmxcsr %1" : : "m"(saved->x87), "m"(saved->mxcsr));
+}
+
 // One that can read empty registers must not find another task's values there.
 void reset_floating_point(struct cpu *cpu) {
     cpu->mxcsr = DEFAULT_MXCSR;

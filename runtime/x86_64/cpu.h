@@ -99,6 +99,11 @@ struct x87_state {
     uint8_t stack[8][10];
 };
 
+struct float_state {
+    struct x87_state x87;
+    uint32_t mxcsr;
+};
+
 // What a guest can put in the thread block, besides its thread pointer.
 struct guest_words {
     uint64_t spill[SPILL_COUNT];
