@@ -93,6 +93,25 @@
     update fpsr, x17, x11
 .endm
 
+// Any guest's arithmetic raises flags in FPSR, but few can change FPCR. Both of these take the
+// classes that the entry switched in x9. The first leaves FPSR in x11.
+.macro save_host_modes
+    tbz x9, #STATE_MODES_BIT, 8f
+    mrs x10, fpcr
+    str x10, [sp, #FRAME_MODES]
+8:  mrs x11, fpsr
+    str x11, [sp, #FRAME_MODES + 8]
+.endm
+
+.macro load_host_modes
+    ldp x10, x11, [sp, #FRAME_MODES]
+    tbz x9, #STATE_MODES_BIT, 8f
+    mrs x16, fpcr
+    update fpcr, x16, x10
+8:  mrs x17, fpsr
+    update fpsr, x17, x11
+.endm
+
 // Clobbers x10.
 .macro load_local load, register, name
     mrs x10, tpidr_el0
@@ -138,8 +157,8 @@
 function arch_call
     push_frame
     str x9, [sp, #FRAME_SWITCHED]
+    save_host_modes
     tbz x9, #STATE_MODES_BIT, 1f
-    save_modes FRAME_MODES
     update fpsr, x11, xzr
 1:  clear_vectors 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
     clear_vectors HIGH_VECTORS
@@ -194,8 +213,8 @@ function library_entry
     ldr x9, [sp, #FRAME_SWITCHED]
     tbz x9, #STATE_MODES_BIT, 1f
     save_modes FRAME_CALL
-    load_modes FRAME_MODES
-1:  mov x0, X(THREAD)
+1:  load_host_modes
+    mov x0, X(THREAD)
     add x1, sp, #FRAME_ARGUMENTS
     add x2, sp, #FRAME_RESULT
     ldr x3, [x0, #SANDBOX_FUNCTIONS]
@@ -206,6 +225,8 @@ function library_entry
     ldp x9, x3, [x3] // and HOST_FUNCTION_DATA
     blr x9
 .Lcalled:
+    ldr x9, [sp, #FRAME_SWITCHED]
+    save_host_modes
     mov x1, x0
     mov x2, sp
     load_local ldr, 0, running
@@ -219,7 +240,6 @@ function library_entry
 .Lreviewed:
     ldr x9, [sp, #FRAME_SWITCHED]
     tbz x9, #STATE_MODES_BIT, 1f
-    save_modes FRAME_MODES
     load_modes FRAME_CALL
 1:  ldr X(THREAD), [sp, #FRAME_CPU]
     ldr x0, [sp, #FRAME_RESULT]
@@ -345,9 +365,8 @@ function leave_guest
     mov x1, xzr
 .Lleave:
     ldr x9, [sp, #FRAME_SWITCHED]
-    tbz x9, #STATE_MODES_BIT, 1f
-    load_modes FRAME_MODES
-1:  host_registers ldp
+    load_host_modes
+    host_registers ldp
     add sp, sp, #FRAME_SIZE
     ret
 

@@ -50,7 +50,7 @@ void arch_signal_use_host_modes(void) {
 }
 
 bool arch_signal_recover(ucontext_t *context) {
-    enum { CHECK_SIZE = 4, X87_FAULT = 16, X87_EXCEPTION_BITS = 0x80ff };
+    enum { CHECK_SIZE = 4, X87_FAULT = 16, X87_PENDING = 0x8080, X87_FLAGS = 0x3f };
     uintptr_t pc = arch_signal_pc(context);
     if (pc == (uintptr_t)call_checks_gs || pc == (uintptr_t)return_checks_gs) {
         context->uc_mcontext.gregs[REG_RIP] += CHECK_SIZE;
@@ -60,7 +60,8 @@ bool arch_signal_recover(ucontext_t *context) {
     if (context->uc_mcontext.gregs[REG_TRAPNO] != X87_FAULT ||
         !is_between(context, transitions_start, transitions_end))
         return false;
-    context->uc_mcontext.fpregs->swd &= ~X87_EXCEPTION_BITS;
+    struct _libc_fpstate *x87 = context->uc_mcontext.fpregs;
+    x87->swd &= ~(X87_PENDING | (X87_FLAGS & ~x87->cwd)); // masked flags may be the host's
     return true;
 }
 

@@ -11,7 +11,7 @@
 // Nothing here touches the guest's stack: it may be unmapped, and its red zone is live.
 //
 // A Linux call leaves the guest's x87 state in place, pending exceptions and all, because nothing
-// that serves one runs an x87 or MMX instruction, but for arch_park.
+// that serves one runs an x87 or MMX instruction, but for arch_park and arch_set_modes_aside.
 #include "assembly.inc"
 #include "cpu.h"
 #include "library_abi.h"
@@ -20,7 +20,8 @@
 
 // The frame that an entry leaves on the host's stack, below the callee-saved registers. It holds
 // the host's state of the classes in FRAME_STATE.
-#define FRAME_X87 0 // the control word, or for STATE_X87_RAW all the environment
+#define FRAME_X87 0 // the control word, and if it is switched whole, all the environment
+#define FRAME_X87_STATUS 4
 #define FRAME_MXCSR 28
 #define FRAME_STATE 32
 #define FRAME_SCRATCH 36
@@ -35,7 +36,7 @@
 
 // In FRAME_STATE: the entry is not lfi_sandbox_call_short, and so returns a struct departure.
 #define NOT_SHORT 0x1000
-#define MXCSR_EXCEPTION_FLAGS 0x3f
+#define EXCEPTION_FLAGS 0x3f // of MXCSR, and of the x87 status word
 #define INITIAL_MXCSR 24
 
 #define LOW_VECTORS 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
@@ -86,7 +87,8 @@
 .endm
 
 // Gives the host its state back, if the guest has no rare class. x87 arithmetic cannot see an empty
-// register, the status word or the pointers, so emptying the stack is enough.
+// register, the status word or the pointers, so emptying the stack is enough. Exception flags that
+// the guest raised stay, since switching them would triple the time of a call.
 .macro restore_host_state
     emms
     vzeroupper
@@ -196,32 +198,47 @@ transitions_start:
 
 // Both of these take a frame in %rdx, and change no general register.
 
+// Only fldenv can put the host's x87 flags back, and it is slow. But a host seldom has any.
+.macro unless_x87_is_switched_whole label
+    testb $STATE_X87_RAW, FRAME_STATE(%rdx)
+    jnz 9f
+    testb $EXCEPTION_FLAGS, FRAME_X87_STATUS(%rdx)
+    jz \label
+9:
+.endm
+
 // Saves the host's state, and leaves the guest its modes and nothing else.
 hide_host_state:
-    testb $STATE_X87_RAW, FRAME_STATE(%rdx)
+    testb $STATE_RARE, FRAME_STATE(%rdx)
+    jz 2f
+    testb $STATE_X87, FRAME_STATE(%rdx)
     jz 1f
+    fnstcw FRAME_X87(%rdx)
+    fnstsw FRAME_X87_STATUS(%rdx)
+    unless_x87_is_switched_whole 1f
     fnstenv FRAME_X87(%rdx) // this masks every exception
     .irp n, EIGHT
     pxor %mm\n, %mm\n
     .endr
     fninit
     fldcw FRAME_X87(%rdx)
-1:  fnstcw FRAME_X87(%rdx)
+1:  stmxcsr FRAME_MXCSR(%rdx)
     testb $STATE_MXCSR, FRAME_STATE(%rdx)
     jz 1f
-    stmxcsr FRAME_MXCSR(%rdx)
+    testb $EXCEPTION_FLAGS, FRAME_MXCSR(%rdx)
+    jz 1f
     stmxcsr FRAME_SCRATCH(%rdx)
-    andl $~MXCSR_EXCEPTION_FLAGS, FRAME_SCRATCH(%rdx)
+    andl $~EXCEPTION_FLAGS, FRAME_SCRATCH(%rdx)
     ldmxcsr FRAME_SCRATCH(%rdx)
 1:  testb $STATE_AVX512, FRAME_STATE(%rdx)
-    jz 1f
+    jz 2f
     .irp n, HIGH_VECTORS
     vpxord %zmm\n, %zmm\n, %zmm\n
     .endr
     .irp n, EIGHT
     kxorw %k\n, %k\n, %k\n
     .endr
-1:  testb $STATE_AVX, FRAME_STATE(%rdx)
+2:  testb $STATE_AVX, FRAME_STATE(%rdx)
     jz 1f
     vzeroupper
 1:  .irp n, LOW_VECTORS
@@ -231,20 +248,20 @@ hide_host_state:
 
 restore_host_state_slowly:
     cld
-    testb $STATE_X87_RAW, FRAME_STATE(%rdx)
-    jz 2f
+    testb $STATE_X87, FRAME_STATE(%rdx)
+    jz 1f
+    unless_x87_is_switched_whole 2f
     fninit // drops a pending exception, and whatever else fldenv would not replace
     fldenv FRAME_X87(%rdx)
     jmp 1f
-2:  emms
-    testb $STATE_X87_CONTROL, FRAME_STATE(%rdx)
-    jz 1f
+2:  fnstsw FRAME_SCRATCH(%rdx)
+    testb $EXCEPTION_FLAGS, FRAME_SCRATCH(%rdx)
+    jz 3f
+    fnclex
+3:  emms
     fldcw FRAME_X87(%rdx)
-    fwait // in case that unmasked one of the guest's exceptions
-1:  testb $STATE_MXCSR, FRAME_STATE(%rdx)
-    jz 1f
-    ldmxcsr FRAME_MXCSR(%rdx)
-1:  testb $STATE_AVX, FRAME_STATE(%rdx)
+1:  ldmxcsr FRAME_MXCSR(%rdx)
+    testb $STATE_AVX, FRAME_STATE(%rdx)
     jz 1f
     vzeroupper
 1:  ret
