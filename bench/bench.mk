@@ -24,17 +24,17 @@ BASELINE := baseline
 CONFIGS := O2
 endif
 
-# $(call bench_builds,CONFIGS,LINK_ORDERS)
+# $(call bench_builds,CONFIGS,LINK_ORDERS[,PROGRAMS])
 bench_builds = $(foreach config,$(1),$(foreach order,$(shell seq $(2)), \
-	$(addprefix $(PROGRAMS_OUT)/$(config)/order-$(order)/,$(PROGRAMS))))
+	$(addprefix $(PROGRAMS_OUT)/$(config)/order-$(order)/,$(or $(3),$(PROGRAMS)))))
 
 timed_builds := $(call bench_builds,$(BASELINE) $(CONFIGS),$(LINK_ORDERS)) $(WORKLOAD_TOOLS)
 time_builds = $(PYTHON) -m bench --baseline $(BASELINE) --configs $(CONFIGS) \
 	--programs $(PROGRAMS) --rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK)
 
-counted_builds := $(call bench_builds,arm64-baseline $(LEVEL_CONFIGS),1) $(WORKLOAD_TOOLS) \
-	$(ARM64_RUNNER) $(COUNTER)
-count_builds = $(PYTHON) -m bench.count --levels $(LEVELS) --programs $(PROGRAMS)
+counted_builds := $(call bench_builds,arm64-baseline $(LEVEL_CONFIGS),1,$(TESTED_PROGRAMS)) \
+	$(WORKLOAD_TOOLS) $(ARM64_RUNNER) $(COUNTER)
+count_builds = $(PYTHON) -m bench.count --levels $(LEVELS) --programs $(TESTED_PROGRAMS)
 
 # Each target builds everything first, so that no build disturbs a timing.
 .PHONY: bench bench-time bench-arm64

@@ -25,24 +25,47 @@ PROGRAMS_OUT := $(BUILD)/programs
 GENERATED := $(PROGRAMS_OUT)/generated
 INPUTS := $(PROGRAMS_OUT)/inputs
 
-# bench/programs/NAME/build.mk sets:
-#   NAME.package    the Debian source package
-#   NAME.root       the directory that holds the sources
-#   NAME.sources    the files to compile, relative to the root
-#   NAME.flags      compiler flags
-#   NAME.seeds      flags that fix its random seeds where instructions are counted, if any
-#   NAME.generated  files to make before compiling, if any
+# $(call define_macros,NAME[=VALUE]...) prints the lines of a header. The default value is 1.
+define_macros = printf '\#define %s\n' $(1) | sed 's/=/ /;t;s/$$/ 1/'
+
+# bench/programs/NAME/build.mk sets the first three, and the others if it needs them:
+#   NAME.package          the Debian source package
+#   NAME.root             the directory that holds the sources
+#   NAME.sources          the files to compile, relative to the root
+#   NAME.driver           one more, in bench/programs/NAME, for a library that has no tool
+#   NAME.language         c++, unless it is C
+#   NAME.flags            compiler flags
+#   NAME.flags.FILE       more flags for one of the files
+#   NAME.sources.FEATURE  more files where the configuration has that feature
+#   NAME.flags.FEATURE    more flags there
+#   NAME.seeds            flags that fix its random seeds where instructions are counted
+#   NAME.generated        files to make before compiling
 all_programs := $(patsubst bench/programs/%/build.mk,%,$(wildcard bench/programs/*/build.mk))
 all_configs := $(patsubst CONFIG.%,%,$(filter CONFIG.%,$(.VARIABLES)))
 include $(all_programs:%=bench/programs/%/build.mk)
 PROGRAMS := $(sort $(all_programs))
+# What the tests build, and the benchmarks that need many builds of each, unless PROGRAMS is given.
+TESTED_PROGRAMS := $(if $(filter file,$(origin PROGRAMS)), \
+	brotli bzip2 duktape expat lua lz4 pcre2 sqlite zlib zstd,$(PROGRAMS))
 
+# The arguments of these functions are CONFIG and NAME.
 arch_of = $(if $(filter --target=aarch64% --target=arm64%,$(CONFIG.$(1))),aarch64,$(HOST_ARCH))
-linker_of = $(if $(findstring lfi-clang,$(CONFIG.$(1))),$(call $(if $(findstring \
-	-flfi-sandbox=none,$(CONFIG.$(1))),baseline,lfi)_toolchain,$(call arch_of,$(1))))
+# The features are the architecture and `threads`, unless FEATURES.CONFIG lists others.
+features_of = $(or $(FEATURES.$(1)),$(call arch_of,$(1)) threads)
+with_features = $($(2)) $(foreach feature,$(call features_of,$(1)),$($(2).$(feature)))
+sources_of = $(call with_features,$(1),$(2).sources) $($(2).driver)
+flags_of = $(call with_features,$(1),$(2).flags) $(if $(filter arm64-%,$(1)),$($(2).seeds))
+objects_of = $(patsubst %,$(PROGRAMS_OUT)/$(1)/objects/$(2)/%.o,$(call sources_of,$(1),$(2)))
+
+is_cxx = $(filter c++,$($(1).language))
+cxx_command = $(patsubst %clang,%clang++,$(patsubst clang-%,clang++-%,$(patsubst gcc,g++,$(1))))
+command_of = $(if $(call is_cxx,$(2)),$(call cxx_command,$(CONFIG.$(1))),$(CONFIG.$(1)))
+toolchain_of = $(if $(findstring -flfi-sandbox=none,$(CONFIG.$(1))),$(if \
+	$(call is_cxx,$(2)),cxx_)baseline,$(if $(call is_cxx,$(2)),cxx,lfi))_toolchain
+linker_of = $(if $(findstring lfi-clang,$(CONFIG.$(1))), \
+	$(call $(call toolchain_of,$(1),$(2)),$(call arch_of,$(1))))
 # A new verifier or linker script calls for linking again, but not for compiling.
-compiler_of = $(filter-out %/lfi-verify %.ld,$(call linker_of,$(1)))
-objects_of = $($(2).sources:%=$(PROGRAMS_OUT)/$(1)/objects/$(2)/%.o)
+compiler_of = $(filter-out %/lfi-verify %.ld,$(call linker_of,$(1),$(2)))
 
 # Records a configuration's command, so that changing it rebuilds that configuration alone.
 .PHONY: check-config
@@ -53,23 +76,25 @@ $(PROGRAMS_OUT)/%/command: check-config
 # $(call compile_rule,CONFIG,NAME,SUFFIX,PREREQUISITES). A section for each function lets the
 # linker shuffle them.
 define compile_rule
-$($(2).sources:%=$(PROGRAMS_OUT)/$(1)/objects/$(2)/%.$(3)): $(PROGRAMS_OUT)/$(1)/objects/$(2)/%.$(3): \
-		$(SOURCES)/$($(2).package)/.fetched $($(2).generated) bench/programs/$(2)/build.mk \
-		$(PROGRAMS_OUT)/$(1)/command $(4)
+$(patsubst %.o,%.$(3),$(call objects_of,$(1),$(2))): $(PROGRAMS_OUT)/$(1)/objects/$(2)/%.$(3): \
+		$(SOURCES)/$($(2).package)/.fetched $($(2).generated) \
+		$(addprefix bench/programs/$(2)/,build.mk $($(2).driver)) $(PROGRAMS_OUT)/$(1)/command $(4)
 	@mkdir -p $$(@D)
-	@$$(CONFIG.$(1)) -w -ffunction-sections $$($(2).flags) $(if $(filter arm64-%,$(1)),$$($(2).seeds)) \
-		$(if $(filter s,$(3)),-S,-c) $($(2).root)/$$* -o $$@
+	@$$(call command_of,$(1),$(2)) -w -ffunction-sections $$(call flags_of,$(1),$(2)) \
+		$$($(2).flags.$$*) $(if $(filter s,$(3)),-S,-c) -o $$@ \
+		$$(if $$(filter $($(2).driver),$$*),bench/programs/$(2),$($(2).root))/$$*
 endef
 
 # The ARM64 levels differ only from the assembler on, so they share the output of one compilation.
 CONFIG.arm64-assembly := $(ARM64_CLANG) $(ARM64_FLAGS)
 $(foreach program,$(all_programs),$(eval $(call compile_rule,arm64-assembly,$(program),s, \
-	$(call clang_flags,aarch64) $(MUSL)/.fetched | $(call sysroots,aarch64,full))))
+	$(call clang_flags,aarch64) $(MUSL)/.fetched | \
+	$(addsuffix $(if $(call is_cxx,$(program)),-cxx),$(call sysroots,aarch64,full)))))
 
 # $(call program_rules,CONFIG,NAME)
 define program_rules
 ifeq ($(filter arm64-level-%,$(1)),)
-$(call compile_rule,$(1),$(2),o,$(call compiler_of,$(1)) | $(LLVM_TOOLS))
+$(call compile_rule,$(1),$(2),o,$(call compiler_of,$(1),$(2)) | $(LLVM_TOOLS))
 else
 $(call objects_of,$(1),$(2)): $(PROGRAMS_OUT)/$(1)/%.o: $(PROGRAMS_OUT)/arm64-assembly/%.s \
 		$(BIN)/lfi-clang
@@ -77,14 +102,14 @@ $(call objects_of,$(1),$(2)): $(PROGRAMS_OUT)/$(1)/%.o: $(PROGRAMS_OUT)/arm64-as
 	@$$(CONFIG.$(1)) -c $$< -o $$@
 endif
 
-$(PROGRAMS_OUT)/$(1)/$(2): $(call objects_of,$(1),$(2)) $(call linker_of,$(1))
-	@$$(CONFIG.$(1)) $$(filter %.o,$$^) -lm -o $$@
+$(PROGRAMS_OUT)/$(1)/$(2): $(call objects_of,$(1),$(2)) $(call linker_of,$(1),$(2))
+	@$$(call command_of,$(1),$(2)) $$(filter %.o,$$^) -lm -o $$@
 	@echo "Built $$@"
 
-$(PROGRAMS_OUT)/$(1)/order-%/$(2): $(call objects_of,$(1),$(2)) $(call linker_of,$(1)) \
+$(PROGRAMS_OUT)/$(1)/order-%/$(2): $(call objects_of,$(1),$(2)) $(call linker_of,$(1),$(2)) \
 		$(BENCH_SYSROOT.$(1):%=%/.built)
 	@mkdir -p $$(@D)
-	@$$(CONFIG.$(1)) '-Wl,--shuffle-sections=.text*=$$*' $$(filter %.o,$$^) -lm -o $$@ \
+	@$$(call command_of,$(1),$(2)) '-Wl,--shuffle-sections=.text*=$$*' $$(filter %.o,$$^) -lm -o $$@ \
 		$(foreach sysroot,$(BENCH_SYSROOT.$(1)),--sysroot=$(sysroot) -resource-dir=$(sysroot)/clang)
 endef
 $(foreach config,$(all_configs),$(foreach program,$(all_programs), \

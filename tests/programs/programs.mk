@@ -1,7 +1,7 @@
 # `make test-programs`: real programs verify, and behave in a sandbox as they do natively.
 
 TEST_CONFIGS := O0 O2 O3-native $(LEVEL_CONFIGS)
-program_tests := $(PROGRAMS:%=test-program-%)
+program_tests := $(TESTED_PROGRAMS:%=test-program-%)
 
 .PHONY: test-programs $(program_tests) test-program-uses test-bench
 test-programs: $(program_tests) test-program-uses test-bench
