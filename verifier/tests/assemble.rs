@@ -2,7 +2,10 @@
 
 use goblin::elf::Elf;
 use std::fmt::Write;
-use std::process::Command;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+use std::path::Path;
+use std::process::{self, Command};
+use std::{fs, thread};
 
 pub struct Architecture {
     pub directory: &'static str,
@@ -38,32 +41,41 @@ impl Architecture {
             )
             .unwrap();
         }
-        let directory = tempfile::tempdir().unwrap();
-        let path = directory.path().join("input.s");
-        std::fs::write(&path, input).unwrap();
-        let output = Command::new("llvm-mc-19")
-            .args(self.flags)
-            .arg("-filetype=obj")
-            .arg(path)
-            .output()
-            .expect("cannot run llvm-mc-19");
-        assert!(
-            output.status.success(),
-            "{}",
-            String::from_utf8_lossy(&output.stderr)
-        );
-
-        let object = Elf::parse(&output.stdout).unwrap();
+        let bytes = self.object_for(&input);
+        let object = Elf::parse(&bytes).unwrap();
         assert!(
             object.shdr_relocs.is_empty(),
             "a test names an undefined symbol"
         );
         let files: Vec<_> = (object.section_headers.iter())
             .filter(|section| object.shdr_strtab[section.sh_name].starts_with("file"))
-            .map(|section| output.stdout[section.file_range().unwrap()].to_vec())
+            .map(|section| bytes[section.file_range().unwrap()].to_vec())
             .collect();
         assert_eq!(files.len(), sources.len());
         files
+    }
+
+    /// Objects are kept, because `make evidence-mutation` runs each test thousands of times.
+    fn object_for(&self, input: &str) -> Vec<u8> {
+        let hash = BuildHasherDefault::<DefaultHasher>::new().hash_one((self.flags, input));
+        let directory = Path::new(env!("CARGO_TARGET_TMPDIR"));
+        let kept = directory.join(format!("{hash:016x}.o"));
+        if !kept.exists() {
+            let own = format!("{}-{:?}", process::id(), thread::current().id());
+            let [source, object] = ["s", "o"].map(|end| directory.join(&own).with_extension(end));
+            fs::write(&source, input).unwrap();
+            let output = Command::new("llvm-mc-19")
+                .args(self.flags)
+                .args(["-filetype=obj", "-o"])
+                .args([&object, &source])
+                .output()
+                .expect("cannot run llvm-mc-19");
+            let errors = String::from_utf8_lossy(&output.stderr);
+            assert!(output.status.success(), "{errors}");
+            fs::remove_file(source).unwrap();
+            fs::rename(object, &kept).unwrap();
+        }
+        fs::read(kept).unwrap()
     }
 
     pub fn assemble(&self, source: &str) -> Vec<u8> {

@@ -19,8 +19,8 @@ pub fn load(file: &[u8], thread_block_offset: i32) -> Result<Loaded, Error> {
 
 pub fn load_for(file: &[u8], host: Host) -> Result<Loaded, Error> {
     let layout = read_layout(file)?;
-    let mut text = layout.text_in(file).to_vec();
-    text.resize(layout.text_pages_size(), 0xc3);
+    let mut text = vec![0xc3; layout.text_pages_size()];
+    text[..layout.text().file_size as usize].copy_from_slice(layout.text_in(file));
     let mut map = vec![0xff; layout.map_size()];
     let state = check_text(&layout, &mut text, &mut map, host, Policy::default())?;
     Ok(Loaded { text, map, state })

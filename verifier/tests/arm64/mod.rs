@@ -79,11 +79,11 @@ fn an_accepted_program_is_accepted_from_any_word() {
         for word in file[start..].as_chunks_mut().0 {
             *word = *random.choice(words).unwrap();
         }
-        if verify(&file).is_ok() {
+        if load(&file, 0).is_ok() {
             accepted += 1;
             for end in (start + 4..file.len()).step_by(4) {
                 file[start..end].copy_from_slice(&template[start..end]);
-                assert_eq!(verify(&file), Ok(()), "{:x?}", &file[start..]);
+                assert_eq!(load(&file, 0).err(), None, "{:x?}", &file[start..]);
             }
         }
     }
