@@ -7,7 +7,7 @@
 
 	.set PT_LOAD, 1; .set PT_DYNAMIC, 2; .set PT_INTERP, 3; .set PT_NOTE, 4; .set PT_TLS, 7
 	.set ET_REL, 1; .set ET_EXEC, 2; .set ET_DYN, 3
-	.set SHT_RELA, 4; .set SHT_REL, 9; .set SHF_ALLOC, 2
+	.set SHT_PROGBITS, 1; .set SHT_RELA, 4; .set SHT_REL, 9; .set SHF_ALLOC, 2; .set SHF_INFO_LINK, 64
 	.set PF_X, 1; .set PF_W, 2; .set PF_R, 4
 
 	.set TEXT, 0x200000

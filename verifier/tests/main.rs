@@ -2,9 +2,11 @@
 
 mod arm64;
 mod assemble;
+mod c_interface;
 mod fuzz;
 mod load;
 mod parts;
 mod rules;
 mod survey;
+mod unusable;
 mod x86_64;

@@ -46,3 +46,10 @@ fn only_notes_of_a_bounded_size_are_parts() {
     assert_eq!(count("type=PT_NOTE, file_size=65537"), without);
     assert_eq!(count("type=PT_NOTE, file_size=16, offset=-1"), without);
 }
+
+#[test]
+fn the_header_is_a_part() {
+    let file = ARCHITECTURES[0].assemble("trap");
+    let parts = Elf::parse(&file).unwrap().structure_ranges();
+    assert!(parts.contains(&(0..HEADER_SIZE)));
+}

@@ -2,7 +2,7 @@
 //! programs: the one with the `-` lines must be refused for that rule, and its twin with the `+` lines
 //! accepted. Those in `structure/` hold on both architectures.
 
-use crate::assemble::{ARCHITECTURES, Architecture};
+use crate::assemble::{ARCHITECTURES, Architecture, X86_64};
 use lfi_verifier::{Class, Error, Policy, Rule, verify_under};
 use std::fs;
 use std::path::PathBuf;
@@ -84,6 +84,23 @@ fn each_rule_refuses_its_cases_and_accepts_their_twins() {
         }
     }
     assert!(failures.is_empty(), "{failures}");
+}
+
+#[test]
+fn a_policy_denies_each_of_its_classes() {
+    let policy = Policy::denying(&[Class::Timers, Class::Cpuid, Class::Timers]);
+    for (source, expected) in [
+        ("rdtsc", Some(Rule::Timers)),
+        ("cpuid", Some(Rule::Cpuid)),
+        ("rdrand %eax", None),
+    ] {
+        let address = Some(0x20_0000);
+        let expected = expected.map(|rule| Error::Rejected { rule, address });
+        assert_eq!(
+            verify_under(&X86_64.assemble(source), policy).err(),
+            expected
+        );
+    }
 }
 
 #[test]

@@ -5,14 +5,16 @@ import re
 import subprocess
 from collections.abc import Iterator
 
-from .source import ROOT, SOURCE, File, Mutant
 from tree_sitter import Node
+
+from .source import ROOT, SOURCE, File, Mutant
 
 # A range of bytes, and what to put in its place.
 Change = tuple[tuple[int, int], str]
 
 INTEGER = re.compile(r"(0x[0-9a-f_]+|0b[01_]+|[0-9_]+)([iu]\w+)?")
-# Attributes, the arguments of macros, and types.
+NARROWING = {"abs", "and", "filter", "max", "min", "next_multiple_of", "take", "take_while"}
+# Attributes, the arguments of macros, and the sizes in types.
 NOT_CODE = {"attribute_item", "inner_attribute_item", "token_tree", "use_declaration", "array_type"}
 
 
@@ -33,7 +35,7 @@ def offset(file: File, line: int, column: int) -> int:
 
 def weakenings(file: File) -> Iterator[Mutant]:
     for node in code_in(file, file.root):
-        for operator in (remove_step, pass_check, fix_condition, drop_side, move_by_one):
+        for operator in OPERATORS:
             for (start, end), replacement in operator(file, node):
                 yield Mutant(file, start, end, replacement)
 
@@ -77,8 +79,10 @@ def pass_check(file: File, node: Node) -> Iterator[Change]:
 
 
 def fix_condition(file: File, node: Node) -> Iterator[Change]:
-    """Makes an `if` always go one way."""
-    if node.type == "if_expression":
+    """Makes an `if` always go one way, or turns a truth value round."""
+    if node.type == "boolean_literal":
+        yield node.byte_range, "true" if file.text_of(node) == "false" else "false"
+    elif node.type == "if_expression":
         condition = field(node, "condition")
         if condition.type in ("let_condition", "let_chain"):
             yield condition.byte_range, f"{file.text_of(condition)} && false"
@@ -88,9 +92,9 @@ def fix_condition(file: File, node: Node) -> Iterator[Change]:
 
 
 def drop_side(file: File, node: Node) -> Iterator[Change]:
-    """Drops one term of `&&`, `||` or `|`, or one alternative of a pattern."""
+    """Drops one term of `&&`, `||`, `&` or `|`, or one alternative of a pattern."""
     symbol = operator_of(file, node)
-    if symbol in ("&&", "||", "|"):
+    if symbol in ("&&", "||", "&", "|"):
         left, right = (child for child in node.named_children if not child.is_extra)
         yield (left.end_byte, node.end_byte), ""
         # In a chain, the terms on the left are dropped one at a time.
@@ -106,6 +110,24 @@ def operator_of(file: File, node: Node) -> str:
     if node.type == "binary_expression":
         return file.text_of(field(node, "operator"))
     return "|" if node.type == "or_pattern" and node.named_child_count > 1 else ""
+
+
+def drop_method(file: File, node: Node) -> Iterator[Change]:
+    """Drops a call of a method that narrows or limits its receiver."""
+    if node.type != "call_expression":
+        return
+    callee = field(node, "function")
+    if callee.type == "field_expression" and file.text_of(field(callee, "field")) in NARROWING:
+        yield (field(callee, "value").end_byte, node.end_byte), ""
+
+
+def widen_pattern(file: File, node: Node) -> Iterator[Change]:
+    """Makes one part of a pattern match anything."""
+    if node.type in ("tuple_pattern", "slice_pattern"):
+        for part in node.named_children:
+            # A variable's name starts in lower case.
+            if re.match("[A-Z0-9]|\\w+::", file.text_of(part)):
+                yield part.byte_range, "_"
 
 
 def move_by_one(file: File, node: Node) -> Iterator[Change]:
@@ -131,3 +153,14 @@ def move_by_one(file: File, node: Node) -> Iterator[Change]:
         if limit.type != "integer_literal":
             yield limit.byte_range, f"({file.text_of(limit)}) + 1"
             yield limit.byte_range, f"({file.text_of(limit)}) - 1"
+
+
+OPERATORS = (
+    remove_step,
+    pass_check,
+    fix_condition,
+    drop_side,
+    drop_method,
+    widen_pattern,
+    move_by_one,
+)

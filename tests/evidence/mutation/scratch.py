@@ -38,7 +38,7 @@ class Compiler:
         dependencies = {name.replace("-", "_") for name in names}
         workspace = tomllib.loads((ROOT / "Cargo.toml").read_text())["workspace"]["package"]
         self.flags = ["--edition", workspace["edition"], "--cap-lints=allow", "--error-format=json"]
-        self.flags += ["-Cdebug-assertions", "-Cprefer-dynamic", "-Crpath", "-Cembed-bitcode=no"]
+        self.flags += ["-Cdebug-assertions", "-Cstrip=symbols", "-Cembed-bitcode=no"]
         self.environment = os.environ | {"CARGO_MANIFEST_DIR": str(CRATE)}
         command = "cargo test --quiet --no-run --message-format=json-render-diagnostics"
         command += " --package lfi-verifier --no-default-features --test library"
@@ -86,7 +86,7 @@ class Scratch:
         return errors or self.compiler.compile(CRATE / "tests/main.rs", self.directory, tests)
 
     def list_tests(self) -> list[str]:
-        command = [str(self.program), "--list", "--format=terse", "--skip=fuzz::mutated"]
+        command = [str(self.program), "--list", "--format=terse", "--skip=fuzz::"]
         lines = subprocess.check_output(command, text=True).splitlines()
         return [line.removesuffix(": test") for line in lines]
 

@@ -11,12 +11,14 @@ from tree_sitter import Language, Node, Parser
 ROOT = Path(__file__).resolve().parents[3]
 SOURCE = ROOT / "verifier/src"
 
-# What only explains a verdict, or is a test: a directory, a file, or a function in a file.
+# A directory, a file, or an item in a file, that no verdict depends on.
 OUT_OF_SCOPE = re.compile(
-    r"""bin/ | .*\btests\b | (\w+/)?survey\.rs | symbols\.rs
+    r"""bin/ | .*\btests\b
+    # These explain a verdict.
+    | (\w+/)?survey\.rs | symbols\.rs | error\.rs\ (describe|printable)$
     | class\.rs\ (name|description|words)$
-    | error\.rs\ (describe|printable)$
-    | rule\.rs\ (?!require$)
+    # Only assertions and the proof read these.
+    | \S+\ (ACCESS|LITERAL)_REACH$
     """,
     re.VERBOSE,
 )

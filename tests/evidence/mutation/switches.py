@@ -8,8 +8,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from .source import File, Mutant
 from tree_sitter import Node
+
+from .source import File, Mutant
 
 CHOOSER = b"""
 pub(crate) fn mutant() -> usize {
@@ -90,7 +91,9 @@ class SwitchedFile:
         start = len(self.text)
         self.text += b"{" if in_braces else b"("
         # The original comes first, so that a copy of another type is the one to be blamed.
-        self.text += f"match crate::mutant() {{ _ if !matches!(crate::mutant(), {numbers}) => ".encode()
+        self.text += (
+            f"match crate::mutant() {{ _ if !matches!(crate::mutant(), {numbers}) => ".encode()
+        )
         self.write_original(node)
         for number, mutant in mutants.items():
             arm = len(self.text)

@@ -2,6 +2,7 @@
 
 	.set MACHINE, 183; .set PAGE, 65536; .set MAP, 0
 	.set TP, 8; .set SPILL, 16
+	.set NOP, 0xd503201f
 
 // A role's name stands for its number. With x, w or d before it, it stands for a register,
 // which LLVM looks up in lower case.

@@ -166,6 +166,17 @@ fn the_shortcut_agrees_with_the_full_check_across_words() {
     );
 }
 
+/// `step` panics if the shortcut passes a word that the full check would treat otherwise.
+#[test]
+fn the_shortcut_agrees_with_the_full_check_on_random_words() {
+    let mut random = fastrand::Rng::with_seed(6);
+    let is_accepted = |_: &u32| {
+        let mut pass = Pass::new(0x40_0000..0x41_0000, Policy::default());
+        pass.step(0x40_8000, random.u32(..), || None).is_ok()
+    };
+    assert!((0..100_000).filter(is_accepted).count() > 5000);
+}
+
 #[test]
 fn a_register_may_be_unguarded_only_where_the_code_will_guard_it() {
     const X13: u32 = 1 << 13;
@@ -194,9 +205,8 @@ fn a_register_may_be_unguarded_only_where_the_code_will_guard_it() {
         ("ldr x30, [xTHREAD]; blr x30", 0, X30, true),
         ("ldr x30, [xTHREAD]; blr x30", 4, X30, false),
         ("nop", 0, X13, false),
-        ("guard x13, w0; guard x13, w0", 2, X13, false),
         ("guard x13, w0", 1 << 20, X13, false),
-        ("guard sp, w0", 0, 1 << 31, false),
+        ("str x0, [sp]", 0, 1 << 31, false),
     ];
     let files = ARM64.assemble_all(&cases.map(|case| case.0.to_owned()));
     for (file, (source, offset, unguarded, expected)) in files.iter().zip(cases) {
@@ -204,4 +214,19 @@ fn a_register_may_be_unguarded_only_where_the_code_will_guard_it() {
         let verdict = tolerates(&text, 0x200000, offset, unguarded);
         assert_eq!(verdict, expected, "{source}, from {offset}");
     }
+}
+
+#[test]
+fn resumed_code_is_judged_at_its_own_address() {
+    let tolerated = |source: &str, offset| {
+        let mut pages = text_of(&ARM64.assemble(source)).to_vec();
+        pages.resize(64 << 10, 0);
+        tolerates(&pages, 0x40_0000, offset, 1 << 30)
+    };
+    for (target, expected) in [(-4, false), (0, true), (65532, true), (65536, false)] {
+        let source = format!(".fill 5, 4, NOP; bl 0b + {target}");
+        assert_eq!(tolerated(&source, 8), expected, "{target}");
+    }
+    assert!(!tolerated(".short 0; guard x30, w0; .short 0", 2));
+    assert!(tolerated(".long 0; guard x30, w0", 4));
 }

@@ -1,66 +1,11 @@
 //! What the verifier hands to a loader: the text, the target map and the set of state.
 
+mod targets;
+
 use crate::assemble::X86_64;
-use crate::load::{Loaded, load, load_for, text_of};
+use crate::load::{load, load_for, text_of};
 use lfi_verifier::x86_64::state;
 use lfi_verifier::{Error, Host, Policy, Rule, check_text, read_layout, verify};
-
-#[test]
-fn the_map_keeps_valid_targets_and_moves_all_else_to_one_in_the_same_block() {
-    // Each is an instruction or a whole sequence, so only its first byte is a valid target.
-    let pieces = [
-        "nop",
-        ".nops 15, 15",
-        "movabsq $0x050f050f050f050f, %rax",
-        "look_up %r12d, %r12b; add_base %r12d, %r12; call *%r12",
-        "look_up %eax, %al; movl %eax, %fs:TARGET",
-        "look_up %r11d, %r11b; add_base %r11d, %r11; pushq %r11; ret",
-        "pushq %fs:TARGET; ret",
-        "xorl %esp, %eax; xorq %rax, %rsp",
-        "add_base %edi, %rdi; stosb",
-        "through_addr %esi, %rsi; through_addr %edi, %rdi; rep movsq",
-    ];
-    let sizes: Vec<_> = X86_64
-        .assemble_all(&pieces.map(String::from))
-        .iter()
-        .map(|file| text_of(file).len())
-        .collect();
-    let mut random = fastrand::Rng::with_seed(1);
-    let programs: Vec<Vec<_>> = (0..20)
-        .map(|_| {
-            (0..random.usize(1..900))
-                .map(|_| random.usize(..pieces.len()))
-                .collect()
-        })
-        .collect();
-    let source = |program: &Vec<usize>| {
-        program
-            .iter()
-            .map(|piece| format!("{}\n", pieces[*piece]))
-            .collect()
-    };
-
-    for (program, file) in programs
-        .iter()
-        .zip(X86_64.assemble_all(&programs.iter().map(source).collect::<Vec<_>>()))
-    {
-        let Loaded { text, map, .. } = load(&file, -4096).unwrap();
-        let mut valid: Vec<_> = program
-            .iter()
-            .flat_map(|piece| (0..sizes[*piece]).map(|byte| byte == 0))
-            .collect();
-        assert!(
-            text[valid.len()..].iter().all(|byte| *byte == 0xcc),
-            "the tail is not all traps"
-        );
-        valid.resize(map.len(), true);
-        for (offset, low_byte) in map.iter().enumerate() {
-            let target = offset & !0xff | usize::from(*low_byte);
-            assert!(valid[target], "{offset:#x} leads to {target:#x}");
-            assert!(target == offset || !valid[offset], "{offset:#x} was moved");
-        }
-    }
-}
 
 #[test]
 fn only_thread_block_forms_are_moved() {
@@ -77,7 +22,7 @@ fn only_thread_block_forms_are_moved() {
         )
     };
     let file = X86_64.assemble(&source(0));
-    for block in [0, -8, 8, -0x12340, i32::MIN] {
+    for block in [0, -8, 8, -0x12340, i32::MIN, i32::MAX - 64] {
         let expected = X86_64.assemble(&source(block));
         assert!(
             load(&file, block)
@@ -87,7 +32,10 @@ fn only_thread_block_forms_are_moved() {
             "{block}"
         );
     }
-    assert!(matches!(load(&file, i32::MAX - 8), Err(Error::Unusable(_))));
+    assert!(matches!(
+        load(&file, i32::MAX - 63),
+        Err(Error::Unusable(_))
+    ));
 }
 
 #[test]
@@ -130,26 +78,14 @@ fn the_copy_is_checked_and_not_the_file() {
         rule: Rule::Instruction,
         address: Some(0x200000),
     };
-    assert_eq!(
-        check_text(
-            &layout,
-            &mut text,
-            &mut map,
-            Host::default(),
-            Policy::default()
-        ),
-        Err(expected)
-    );
-    assert!(matches!(
-        check_text(
-            &layout,
-            &mut text,
-            &mut map[1..],
-            Host::default(),
-            Policy::default()
-        ),
-        Err(Error::Unusable(_))
-    ));
+    let check = |text: &mut [u8], map: &mut [u8]| {
+        check_text(&layout, text, map, Host::default(), Policy::default())
+    };
+    assert_eq!(check(&mut text, &mut map), Err(expected));
+    for (text_size, map_size) in [(4095, 4096), (4096, 4095)] {
+        let result = check(&mut text[..text_size], &mut map[..map_size]);
+        assert!(matches!(result, Err(Error::Unusable(_))));
+    }
 }
 
 #[test]
@@ -195,41 +131,4 @@ fn a_bad_branch_is_blamed_and_not_its_target() {
             address: Some(0x200002)
         })
     );
-}
-
-#[test]
-fn damaged_and_oversized_tables_are_unusable() {
-    let cases = [
-        (
-            "segment 0x400000, size=1, file_size=2",
-            "a segment's size is malformed",
-        ),
-        (
-            "segment 0x400000, offset=-1, file_size=1",
-            "truncated: a segment",
-        ),
-        (
-            "segment 0, type=PT_NOTE, file_size=16",
-            "a note is malformed",
-        ),
-        (
-            "segment 0, type=PT_NOTE, file_size=65537",
-            "larger than 64 KiB",
-        ),
-        (
-            ".rept 255; segment 0, type=PT_TLS\n.endr",
-            "more than 256 program headers",
-        ),
-    ];
-    for (file, (_, expected)) in X86_64
-        .assemble_all(&cases.map(|case| format!("{}\nhlt", case.0)))
-        .iter()
-        .zip(cases)
-    {
-        let result = verify(file);
-        assert!(
-            matches!(&result, Err(Error::Unusable(why)) if why.contains(expected)),
-            "{expected}: {result:?}"
-        );
-    }
 }
