@@ -9,7 +9,7 @@ use iced_x86::{
     Code, Encoder, Instruction, Mnemonic as M, OpCodeOperandKind, OpKind, Register, RoundingControl,
 };
 use lfi_verifier::x86_64::{Context, judge, length};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::io::Write;
 use std::process::Command;
 
@@ -167,8 +167,9 @@ fn enumerate(mut visit: impl FnMut(Bytes)) {
     }
 }
 
-/// Returns how many of iced-x86's instructions are supported.
-pub fn check(failures: &mut Failures) -> usize {
+/// Returns how many of iced-x86's instructions are supported. `swept` must hold just those, which
+/// shows that the sweeps have missed none.
+pub fn check(swept: &HashSet<Code>, failures: &mut Failures) -> usize {
     let supported: Vec<_> = Code::values().map(is_supported).collect();
     let (mut samples, mut wrong) = (BTreeMap::new(), BTreeMap::new());
     let context = Context {
@@ -191,12 +192,16 @@ pub fn check(failures: &mut Failures) -> usize {
             samples.insert((instruction.code(), instruction.segment_prefix()), code);
         }
     });
-    for code in Code::values().filter(|code| supported[*code as usize]) {
-        if !(samples.range((code, Register::None)..=(code, Register::GS))).any(|_| true) {
-            wrong
-                .entry(code)
-                .or_insert(format!("{code:?} was never generated"));
-        }
+    for code in Code::values() {
+        let is_sampled =
+            (samples.range((code, Register::None)..=(code, Register::GS))).count() != 0;
+        let why = match (supported[code as usize], swept.contains(&code)) {
+            (true, true) if !is_sampled => "was never generated",
+            (true, false) => "was never accepted in a sweep",
+            (false, true) => "is accepted, but is not supported",
+            _ => continue,
+        };
+        wrong.entry(code).or_insert(format!("{code:?} {why}"));
     }
     for why in wrong.values() {
         failures.add(format_args!("{why}"));

@@ -20,15 +20,11 @@ mod vendors;
 use crate::findings::Failures;
 use crate::workers::Workers;
 use fastrand::Rng;
-use heads::{Bytes, Head};
-use judge::{Judge, REAL, Verifier};
+use heads::Bytes;
+use judge::{Judge, REAL};
 use report::Report;
 use std::num::{NonZero, ParseIntError};
 use sweeps::Sweeps;
-
-/// Fewer would mean that the enumeration has lost its way.
-const FEWEST_HEADS: u64 = 5000;
-const FEWEST_ACCEPTED: u64 = 300_000;
 
 #[derive(clap::Args)]
 pub struct Part {
@@ -55,10 +51,10 @@ fn hex(code: &[u8]) -> String {
     code.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
-/// Judges every opcode after each of `escapes`.
-fn sweep(verifier: Verifier, escapes: &[Head], part: &Part, workers: Workers) -> Report {
+fn sweep(part: &Part, workers: Workers) -> Report {
+    let escapes = heads::escapes();
     let reports = workers.share(escapes.len() as u64, |take| {
-        let mut judge = Judge::new(verifier);
+        let mut judge = Judge::new(REAL);
         while let Some(batch) = take(judge.report.failures.count != 0) {
             let mut sweeps = Sweeps {
                 judge: &mut judge,
@@ -83,7 +79,7 @@ pub fn run(part: &Part, workers: Workers) -> Failures {
         print!("{}", judge.report);
         return judge.report.failures;
     }
-    let report = sweep(REAL, &heads::escapes(), part, workers);
+    let report = sweep(part, workers);
     print!("{report}");
     let mut failures = report.failures;
     if failures.count != 0 {
@@ -92,12 +88,11 @@ pub fn run(part: &Part, workers: Workers) -> Failures {
             return failures;
         }
     }
-    if report.heads < FEWEST_HEADS || report.accepted < FEWEST_ACCEPTED {
-        failures.add(format_args!("too little was accepted to mean anything"));
-    }
     let differing = vendors::check(&mut failures);
     println!("{differing:>12} encodings that Intel and AMD read differently are refused");
-    let supported = completeness::check(&mut failures);
-    println!("{supported:>12} instructions of the supported extensions are accepted, and no other");
+    let supported = completeness::check(&report.instructions, &mut failures);
+    println!(
+        "{supported:>12} instructions of the supported extensions were each accepted, and no other"
+    );
     failures
 }

@@ -3,7 +3,8 @@
 use super::agreement::Excuse;
 use super::hex;
 use crate::findings::{Census, Failures};
-use iced_x86::{EncodingKind, Instruction};
+use iced_x86::{Code, EncodingKind, Instruction};
+use std::collections::HashSet;
 use std::fmt;
 
 const SCHEMES: [&str; 3] = ["legacy", "VEX", "EVEX"];
@@ -17,6 +18,9 @@ pub struct Report {
     pub accepted: u64,
     by_scheme: [u64; SCHEMES.len()],
     must_fault: u64,
+    /// The instructions that have been accepted, other than with registers that must fault.
+    pub instructions: HashSet<Code>,
+    last_instruction: Code,
     /// By the shortcoming of LLVM's, and the mnemonic.
     excused: Census,
     pub measured: u64,
@@ -28,6 +32,10 @@ impl Report {
     pub fn note_accepted(&mut self, instruction: &Instruction, must_fault: bool) {
         self.accepted += 1;
         self.must_fault += u64::from(must_fault);
+        if !must_fault && instruction.code() != self.last_instruction {
+            self.last_instruction = instruction.code();
+            self.instructions.insert(instruction.code());
+        }
         self.by_scheme[match instruction.encoding() {
             EncodingKind::VEX => 1,
             EncodingKind::EVEX => 2,
@@ -49,6 +57,7 @@ impl Report {
             *count += more;
         }
         self.must_fault += other.must_fault;
+        self.instructions.extend(other.instructions);
         self.excused.merge(other.excused);
         self.measured += other.measured;
         self.undefined_here += other.undefined_here;
