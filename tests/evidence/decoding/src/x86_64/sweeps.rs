@@ -89,7 +89,7 @@ impl Sweeps<'_> {
         for &example in examples {
             self.emit(head, &[], 0, example);
             self.emit(head, CONFINING, 0, example);
-            if example.0 >= 0xc0 || example == (example.0 & 0x38 | 4, Some(0x24)) {
+            if is_simple(example) {
                 for &flipped in &flips[1..] {
                     self.emit(head, &[], flipped, example);
                 }
@@ -107,13 +107,15 @@ impl Sweeps<'_> {
         let mut bare = head;
         bare.selectors = &[];
         for &example in examples {
-            // In a part, most go no further than one prefix, and that only for `(%rsp)` or a register.
-            let goes_on = self.random.u32(..self.every) == 0;
-            let is_simple = example.0 >= 0xc0 || example == (example.0 & 0x38 | 4, Some(0x24));
-            if !goes_on && !is_simple {
+            // In a part, most go no further than one prefix, and that only for a simple operand.
+            // Those that can repeat a prefix go on, as only they meet the limit on length.
+            let tail = self.tail(example);
+            let repeated = head.encode(head.selectors, 0, tail);
+            let goes_on = self.random.u32(..self.every) == 0
+                || (!head.selectors.is_empty() && self.judge.length(&repeated).is_some());
+            if !goes_on && !is_simple(example) {
                 continue;
             }
-            let tail = self.tail(example);
             let mut lists = vec![head.selectors.to_vec()];
             lists.extend(goes_on.then(|| [CONFINING, head.selectors].concat()));
             while !lists.is_empty() {
@@ -255,6 +257,11 @@ impl Sweeps<'_> {
         let bytes = head.encode(prefixes, flipped, self.tail(operand));
         self.judge.judge(&bytes);
     }
+}
+
+/// A register, or `(%rsp)`.
+fn is_simple((modrm, sib): Operand) -> bool {
+    modrm >= 0xc0 || (modrm & 0xc7, sib) == (4, Some(0x24))
 }
 
 fn bits(mask: u64) -> impl Iterator<Item = u64> {
