@@ -3,10 +3,10 @@
 mod arm64;
 mod assemble;
 mod c_interface;
-mod fuzz;
 mod load;
 mod parts;
 mod rules;
 mod survey;
 mod unusable;
+mod truncated;
 mod x86_64;
