@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Usage: [arch=ARCH] leaks.sh full|brief      README.md says what this checks.
+# Usage: arch=ARCH LIBLFI_OBJECTS=... leaks.sh full|brief
+# README.md says what this checks.
 # shellcheck source=tests/runtime/runtime.inc
 source "$(dirname "$0")/../../runtime/runtime.inc"
 leaks=$root/tests/evidence/leaks
@@ -15,11 +16,23 @@ cd "$directory"
 
 # Building -----------------------------------------------------------------------------------------
 
+# list_calls TABLE...
+list_calls() {
+    printf '%s\n' '#include "calls/table.h"' '#define NAME(name) name' "${@/%/(NAME)}" |
+        clang-19 -E -P -iquote "$root/runtime" -iquote "$root/runtime/$arch_directory" - |
+        tr -s ' ' '\n' | grep . | sort
+}
+
+# It takes liblfi's own objects, since the archive hides the names that it wraps.
 build_host() {
-    local verifier=$root/build/runtime/$arch/liblfi_backtrace.a
-    host_cc_with_liblfi -O1 -g -Wall -Wextra -Werror -I"$root/verifier/include" -o host \
-        "$leaks"/host/*.c "$leaks/$arch_directory/"{*.c,secrets.s} "$here/cases.c" "$verifier" \
-        -Wl,--wrap={malloc,aligned_alloc,realloc,free,getauxval} "${wraps[@]}"
+    local names objects
+    mapfile -t names <table-program
+    read -ra objects <<<"${LIBLFI_OBJECTS:?use make}"
+    host_cc -O1 -g -Wall -Wextra -Werror -I"$root/"{runtime,verifier}/include -o host \
+        "$leaks"/host/*.c "$leaks/$arch_directory/"{*.c,secrets.s} "$here/cases.c" \
+        "${objects[@]}" -lm -DHANDLERS="$(printf 'PLANT_BEFORE(%s) ' "${names[@]}")" \
+        "${names[@]/#/-Wl,--wrap=call_}" -Wl,--wrap={malloc,aligned_alloc,realloc,free,getauxval} \
+        "${wraps[@]}"
     lfi-clang -c -O1 -Wall -Wextra -Werror -ffreestanding -mgeneral-regs-only \
         -fno-asynchronous-unwind-tables "$leaks"/guest/*.c
     guest_objects=(./*.o)
@@ -82,20 +95,18 @@ check_controls() {
     done
 }
 
-# expect_calls KIND TABLES [EXCEPTION]...: that kind of guest has made each call in those tables.
+# expect_calls KIND [EXCEPTION]...: that kind of guest has made each call that it can.
 expect_calls() {
-    printf '#include "calls/table.h"\n#define NAME(name) name\n%s\n' "$2" |
-        clang-19 -E -P -iquote "$root/runtime" -iquote "$root/runtime/$arch_directory" - |
-        tr -s ' ' '\n' | grep . | sort >"table-$1"
     (($(wc -l <"table-$1") > 100)) || fail "cannot read the table of calls"
     local missing
-    missing=$(printf '%s\n' "${@:3}" | sort -u - "called-$1" | comm -23 "table-$1" -)
+    missing=$(printf '%s\n' "${@:2}" | sort -u - "called-$1" | comm -23 "table-$1" -)
     [[ -z $missing ]] || fail "no $1 made these calls: $missing"
 }
 
 # What runs ----------------------------------------------------------------------------------------
 
-transitions=(library_transitions library_generations program_transitions)
+without_grants=(library_transitions library_generations program_transitions)
+transitions=("${without_grants[@]}" program_switches)
 calls=(library_calls program_calls)
 
 # use_machine ALL_STATE COMMAND...: a rival touches all the state that the machine has.
@@ -117,12 +128,14 @@ for_states() {
 
 # shellcheck source=tests/evidence/leaks/x86_64/plan.inc
 source "$leaks/$arch_directory/plan.inc"
+list_calls RUNTIME_CALLS PROGRAM_CALLS >table-program
+list_calls RUNTIME_CALLS >table-library
 build_host
 "plan_$extent"
 
-expect_calls program 'RUNTIME_CALLS(NAME) PROGRAM_CALLS(NAME)'
+expect_calls program
 # In a library these cannot return, or cannot succeed.
-expect_calls library 'RUNTIME_CALLS(NAME)' exit exit_group pause rt_sigsuspend setpgid setsid
+expect_calls library exit exit_group pause rt_sigsuspend setpgid setsid
 awk -F '\t' -v arch="$arch" -v calls="$(wc -l <table-program)" \
     -v configurations="$(sort -u configurations | wc -l)" '
     { dumps += $2; bytes += $3; checks += $4 }

@@ -18,7 +18,7 @@ static uint64_t host_fpsr;
 
 void use_modes(enum host_modes modes) {
     __arm_wsr64("fpcr", ROUND_UP);
-    __arm_wsr64("fpsr", modes == WITH_OVERFLOW_FLAG ? OVERFLOW : 0);
+    __arm_wsr64("fpsr", modes == WITHOUT_FLAGS ? 0 : OVERFLOW);
 }
 
 void set_host_modes(enum host_modes modes) {

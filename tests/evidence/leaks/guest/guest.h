@@ -67,6 +67,8 @@ void use_signals(void);
 void use_processes(void);
 void meet_rival(const char *path);
 _Noreturn void be_rival(void);
+// By the call of that name.
+void execute_probe(const char *name);
 void set_handler(int number, void (*function)(void), long flags);
 
 #endif

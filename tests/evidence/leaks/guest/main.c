@@ -91,6 +91,7 @@ static void report_entry(const char *label, uint64_t dump, int kind) {
     map_areas(false);
     PLAIN(prctl, 16 /* PR_GET_NAME */, &more_out[0]);
     PLAIN(get_robust_list, 0, &more_out[2], &more_out[3]);
+    PLAIN(fstat, 2, &more_out[4]);
     report(label, dump, kind, 0);
 }
 
@@ -155,6 +156,7 @@ static long from_hexadecimal(const char *text) {
 static void run_probe(const char *role, const char *argument) {
     if (is(role, "calls")) {
         make_every_call((int)from_hexadecimal(argument));
+    } else if (is(role, "switches")) {
         meet_rival("/programs/rival");
     } else if (is(role, "processes")) {
         meet_rival("/proc/self/exe");
@@ -176,7 +178,8 @@ _Noreturn void start(uint64_t dump, const char *const *stack) {
     rival_secret = stack[2];
     first_base = dump >> 32 << 32;
     is_library = is(role, "library");
-    bool is_rival = is(role, "soil") || is(role, "rival") || is(role, "hang");
+    bool is_rival =
+        is(role, "soil") || is(role, "rival") || is(role, "hang") || is(role, "predecessor");
     hold_secret(is_rival ? from_hexadecimal(rival_secret) : 0);
     if (is_rival)
         soil();
@@ -186,6 +189,8 @@ _Noreturn void start(uint64_t dump, const char *const *stack) {
         report_entry("start", dump, AN_EVENT);
     if (is(role, "rival"))
         be_rival();
+    if (is(role, "predecessor"))
+        execute_probe(stack[3]);
     if (is(role, "hang")) // with no report, which a timeout could cut in two
         ordeal(BY_SPINNING, ARGUMENTS());
     run_probe(role, stack[3]);

@@ -117,13 +117,18 @@ static void use_child(void (*function)(const char *), const char *argument) {
     reap(child);
 }
 
-static void execute_probe(const char *name) {
+void execute_probe(const char *name) {
     execute("/proc/self/exe", "executed", name);
 }
 
 // It leaves a slot full of secrets for the next fork or execve.
 static void execute_soiler(const char *name) {
     execute("/proc/self/exe", "soil", name);
+}
+
+// It executes a probe in turn, with its secret in every register.
+static void execute_predecessor(const char *name) {
+    execute("/proc/self/exe", "predecessor", name);
 }
 
 // The first process cannot do either of these.
@@ -140,7 +145,7 @@ void use_processes(void) {
         use_child(execute_soiler, "execve");
         start_child("forked child", "clone", SYS_clone, ARGUMENTS(SIGCHLD));
         use_child(execute_soiler, "execve");
-        use_child(execute_probe, round ? "execveat" : "execve");
+        use_child(execute_predecessor, round ? "execveat" : "execve");
     }
     start_child("child that shares memory", "clone", SYS_clone,
                 ARGUMENTS(CLONE_VM | CLONE_VFORK | SIGCHLD, stack_top));

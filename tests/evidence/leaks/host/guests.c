@@ -92,7 +92,7 @@ lfi_module *load_guest(const char *path, long state) {
 lfi_sandbox *connected(lfi_sandbox *sandbox) {
     OK(lfi_sandbox_set_stream(sandbox, 0, replies[0]));
     OK(lfi_sandbox_set_stream(sandbox, 1, reports[1]));
-    OK(lfi_sandbox_set_stream(sandbox, 2, terminal));
+    OK(lfi_sandbox_capture(sandbox, 2, 0));
     forget_slot();
     return sandbox;
 }
@@ -121,6 +121,7 @@ int grant_all(lfi_sandbox *sandbox) {
     }
     OK(lfi_sandbox_grant(sandbox, directory, "/work", LFI_READ_WRITE));
     OK(lfi_sandbox_grant(sandbox, "programs", "/programs", LFI_READ_ONLY));
+    OK(lfi_sandbox_set_stream(sandbox, 2, terminal));
     int port = reserve_port();
     char address[32];
     snprintf(address, sizeof address, "127.0.0.1:%d", port);

@@ -26,7 +26,8 @@ lfi_outcome call_with_secrets(void *function, const uint64_t arguments[6]);
 
 // ARCH/modes.c ------------------------------------------------------------------------------------
 
-// Each has a rounding mode of its own. The last is for x86-64, and otherwise is as the second.
+// Each has a rounding mode of its own. The last is as the first, and on x86-64 also unmasks x87
+// division by zero.
 enum host_modes { WITH_OVERFLOW_FLAG, WITHOUT_FLAGS, WITH_X87_TRAP };
 void use_modes(enum host_modes modes);
 // The same, and remembers them.

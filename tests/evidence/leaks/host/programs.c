@@ -39,9 +39,9 @@ static lfi_sandbox *prepare(const char *role, bool is_traced) {
     return sandbox;
 }
 
-static void run_role(const char *role, bool is_traced) {
+static void run_role(const char *role, bool is_traced, bool has_grants) {
     lfi_sandbox *sandbox = prepare(role, is_traced);
-    OK(start_guest(sandbox, role, strcmp(role, "calls") == 0 ? grant_all(sandbox) : 0));
+    OK(start_guest(sandbox, role, has_grants ? grant_all(sandbox) : 0));
     lfi_sandbox_free(sandbox);
 }
 
@@ -80,8 +80,8 @@ static void reuse(bool is_traced) {
 CASE(program_transitions) {
     begin();
     for (int is_traced = 0; is_traced < 2; is_traced++) {
-        run_role("signals", is_traced);
-        run_role("processes", is_traced);
+        run_role("signals", is_traced, false);
+        run_role("processes", is_traced, false);
         disturb("host's signal", HOST_SIGNAL, is_traced);
         disturb("host's signal that the runtime claims", CLAIMED_HOST_SIGNAL, is_traced);
         disturb("guest's signal", GUEST_SIGNAL, is_traced);
@@ -94,5 +94,12 @@ CASE(program_transitions) {
 CASE(program_calls) {
     begin();
     for (int is_traced = 0; is_traced < 2; is_traced++)
-        run_role("calls", is_traced);
+        run_role("calls", is_traced, true);
+}
+
+// Between the probe and a rival of every class.
+CASE(program_switches) {
+    begin();
+    for (int is_traced = 0; is_traced < 2; is_traced++)
+        run_role("switches", is_traced, true);
 }

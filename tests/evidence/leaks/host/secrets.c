@@ -23,6 +23,17 @@ __attribute__((noinline)) void plant_on_stack(void) {
     __asm__ volatile("" : : "r"(memset(bytes, *host_secret, sizeof bytes)) : "memory");
 }
 
+// Whatever a call's handler leaves uninitialised is then the secret. leaks.sh lists the handlers.
+#define PLANT_BEFORE(name)                                                                         \
+    long __real_call_##name(void *task, const void *arguments);                                    \
+    long __wrap_call_##name(void *task, const void *arguments) {                                   \
+        plant_on_stack();                                                                          \
+        return __real_call_##name(task, arguments);                                                \
+    }
+#ifdef HANDLERS
+HANDLERS
+#endif
+
 // A block holds the secret both before liblfi fills it in, and after liblfi frees it.
 static void *planted(void *block, size_t from) {
     size_t size = block ? malloc_usable_size(block) : 0;

@@ -35,7 +35,7 @@ void use_modes(enum host_modes modes) {
     vector_width = __builtin_cpu_supports("avx512bw") ? 64
                    : __builtin_cpu_supports("avx")    ? 32
                                                       : 16;
-    unsigned flags = modes == WITH_OVERFLOW_FLAG ? OVERFLOW : 0;
+    unsigned flags = modes == WITHOUT_FLAGS ? 0 : OVERFLOW;
     unsigned unmasked = modes == WITH_X87_TRAP ? DIVISION_BY_ZERO : 0;
     struct x87_environment x87 = {.control =
                                       (DEFAULT_X87 | HOST_ROUNDING << X87_ROUNDING) & ~unmasked,

@@ -22,7 +22,7 @@ every_combination() {
     done; done; done
 }
 
-# emulate MODEL HWCAP2 ALL_STATE. This QEMU has no openat2, so it runs only the transitions. It lets
+# emulate MODEL HWCAP2 ALL_STATE. This QEMU has no openat2, so a guest can have no grant. It lets
 # arithmetic read an empty x87 register, so a guest has all of the x87 classes or none. Its addresses
 # never change, and its MMX leaves two bytes of each register alone, so the judgement is coarse.
 emulate() {
@@ -35,7 +35,7 @@ plan_brief() {
     for_states $everything "${calls[@]}"
     check_controls
     emulate Nehalem 0 $without_avx
-    for_states $without_avx "${transitions[@]}"
+    for_states $without_avx "${without_grants[@]}"
 }
 
 plan_full() {
@@ -48,10 +48,10 @@ plan_full() {
     use_machine $everything HWCAP2=0 # no FSGSBASE
     for_states "$singles" "${transitions[@]}"
     emulate Nehalem 0 $without_avx # no AVX either
-    for_states "0 $x87_raw $mxcsr $direction $without_avx" "${transitions[@]}"
+    for_states "0 $x87_raw $mxcsr $direction $without_avx" "${without_grants[@]}"
     local hwcap2
     for hwcap2 in 0 2; do
         emulate max $hwcap2 $((without_avx | avx)) # AVX2, but no AVX-512
-        for_states "0 $avx $all_state" "${transitions[@]}"
+        for_states "0 $avx $all_state" "${without_grants[@]}"
     done
 }
