@@ -19,12 +19,17 @@ mod arm64;
 mod ffi;
 mod fold;
 mod program;
+#[allow(unsafe_code)]
+mod reserve;
 mod unwind;
 mod x86_64;
 
 use fold::Line;
 use program::Program;
 use unwind::{Frame, Guest};
+
+#[global_allocator]
+static ALLOCATOR: reserve::Reserve = reserve::Reserve::new();
 
 fn describe(file: &[u8], guest: &Guest) -> Vec<String> {
     let Some(program) = Program::parse(file) else {
