@@ -271,6 +271,10 @@ void lfi_sandbox_interrupt(lfi_sandbox *sandbox) {
 void lfi_sandbox_free(lfi_sandbox *sandbox) {
     if (!sandbox)
         return;
+    // It cannot fail, and a host that is out of memory may be freeing this to get some.
+    bool has_no_record = !thread_self();
+    if (has_no_record)
+        thread_borrow_record();
     struct claim claim = claim_take(sandbox);
     if (claim.kind == CLAIM_REFUSED)
         lfi_sandbox_interrupt(sandbox);
@@ -282,4 +286,6 @@ void lfi_sandbox_free(lfi_sandbox *sandbox) {
         sandbox_end(sandbox, ENDED_BY_INTERRUPT, 0);
     sandbox->is_freed = true;
     claim_drop(&claim);
+    if (has_no_record)
+        thread_return_record();
 }

@@ -140,6 +140,19 @@ struct thread *thread_register(void) {
     return this_thread;
 }
 
+static pthread_mutex_t loan_lock = PTHREAD_MUTEX_INITIALIZER;
+
+void thread_borrow_record(void) {
+    static struct thread for_loan;
+    pthread_mutex_lock(&loan_lock);
+    this_thread = &for_loan;
+}
+
+void thread_return_record(void) {
+    this_thread = NULL;
+    pthread_mutex_unlock(&loan_lock);
+}
+
 static void before_fork(void) {
     pthread_mutex_lock(&threads_lock);
 }

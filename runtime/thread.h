@@ -69,6 +69,11 @@ static inline struct thread *thread_self(void) {
     return this_thread ? this_thread : thread_register();
 }
 
+// For a thread that cannot register: lends it a record that serves only for a claim. Other such
+// threads wait until it is returned.
+void thread_borrow_record(void);
+void thread_return_record(void);
+
 void thread_unprepare(void);
 
 // These need a registered thread.
