@@ -87,33 +87,48 @@ DEFINE_CALL(linkat) {
     return host_call(task, SYS_linkat, old.parent, (long)old.name, new.parent, (long)new.name);
 }
 
-// Directories are held by path, so those paths must follow a move. If one cannot, it goes stale,
-// as it does when the host moves the directory.
-static void follow_move(char **directory, const char *from, const char *to) {
+// Directories are held by path, so those paths must follow a move. One that would grow too long
+// goes stale, as it does when the host moves the directory. Before the move this only makes room,
+// and afterwards it cannot fail.
+static bool follow_move(char **directory, const char *from, const char *to, bool has_moved) {
     const char *rest = *directory ? path_under(*directory, from) : NULL;
-    char *moved;
-    if (rest && strlen(to) + strlen(rest) < PATH_MAX && asprintf(&moved, "%s%s", to, rest) >= 0) {
-        free(*directory);
-        *directory = moved;
+    size_t size = rest ? strlen(to) + strlen(rest) + 1 : 0;
+    if (!rest || size > PATH_MAX)
+        return true;
+    if (has_moved) {
+        memmove(*directory + strlen(to), rest, strlen(rest) + 1);
+        memcpy(*directory, to, strlen(to));
+    } else if (strlen(to) > strlen(from)) {
+        char *roomier = realloc(*directory, size);
+        *directory = roomier ? roomier : *directory;
+        return roomier;
     }
+    return true;
+}
+
+static bool follow_everywhere(lfi_sandbox *sandbox, const char *from, const char *to,
+                              bool has_moved) {
+    bool has_room = true;
+    for (struct process *process = &sandbox->process; process; process = process->next) {
+        has_room &= follow_move(&process->files.working_directory, from, to, has_moved);
+        for (int number = 0; number < process->descriptors.capacity; number++) {
+            struct open_file *file = descriptors_get(&process->descriptors, number);
+            has_room &= !file || follow_move(&file->directory, from, to, has_moved);
+        }
+    }
+    return has_room;
 }
 
 // It keeps the lock, so that no lookup ends between the move and its being followed.
 static long move_directory(struct task *task, const struct place *old, const struct place *new,
                            unsigned flags) {
-    lfi_sandbox *sandbox = task->sandbox;
     int error = place_check_movable(task, old);
+    if (!error && !follow_everywhere(task->sandbox, old->path, new->path, false))
+        error = -ENOMEM;
     if (error || renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)
         return error ? error : -errno;
-    sandbox->places.moves++;
-    for (struct process *process = &sandbox->process; process; process = process->next) {
-        follow_move(&process->files.working_directory, old->path, new->path);
-        for (int number = 0; number < process->descriptors.capacity; number++) {
-            struct open_file *file = descriptors_get(&process->descriptors, number);
-            if (file)
-                follow_move(&file->directory, old->path, new->path);
-        }
-    }
+    task->sandbox->places.moves++;
+    follow_everywhere(task->sandbox, old->path, new->path, true);
     return 0;
 }
 
