@@ -41,6 +41,7 @@ struct lfi_engine {
     size_t slot_count;
     uint8_t **free_slots; // has room for slot_count
     size_t free_count;
+    size_t unwiped_count; // of those that have no hole
     uint8_t *ballast;
 };
 
@@ -104,7 +105,7 @@ void lfi_engine_free(lfi_engine *engine) {
     if (!engine || --engine->references > 0)
         return;
     // A slot that could not be wiped may have a hole, with something of the host's in it by now.
-    bool all_intact = engine->free_count == engine->slot_count;
+    bool all_intact = engine->free_count + engine->unwiped_count == engine->slot_count;
     for (struct batch *batch = engine->batches, *next; batch; batch = next) {
         next = batch->next;
         if (all_intact)
@@ -295,6 +296,8 @@ void engine_return_slot(lfi_engine *engine, uint8_t *base) {
     if (!is_wiped) {
         drop_ballast(engine);
         is_wiped = wipe_slot(base);
+        engine->unwiped_count +=
+            !is_wiped && has_failed_cleanly(base + EDGE_SIZE, HEAP_END - EDGE_SIZE);
         take_ballast(engine);
     }
     if (is_wiped) // or else it is never used again

@@ -43,7 +43,7 @@ lfi_error *error_from_errno(lfi_error_kind kind, const char *action) {
 }
 
 bool is_out_of_mappings(void) {
-    enum { PROBES = 4 };
+    enum { PROBES = 8 }; // mremap stops six short of the limit
     void *probes[PROBES];
     size_t made = 0;
     // Shared mappings never merge.
@@ -53,6 +53,10 @@ bool is_out_of_mappings(void) {
     for (size_t i = 0; i < made; i++)
         munmap(probes[i], 1);
     return made < PROBES;
+}
+
+bool has_failed_cleanly(void *start, size_t size) {
+    return msync(start, size, MS_ASYNC) == 0 && is_out_of_mappings();
 }
 
 lfi_error *error_from_mapping(const char *action) {

@@ -28,5 +28,8 @@ __attribute__((returns_nonnull)) lfi_error *error_out_of_memory(void);
 
 // Whether the process is at, or next to, vm.max_map_count.
 bool is_out_of_mappings(void);
+// After a failure to map over this range: whether it has no hole, and that limit explains the
+// failure. Linux checks the limit before it unmaps anything.
+bool has_failed_cleanly(void *start, size_t size);
 
 #endif

@@ -6,6 +6,7 @@
 #include <sys/mman.h>
 
 #include "engine.h"
+#include "error.h"
 #include "files/descriptors.h"
 #include "memory/address_space.h"
 
@@ -111,7 +112,7 @@ bool graft_mapping(struct address_space *space, void *mapping, struct page_range
     if (mremap(mapping, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, space->base + range.start) !=
         MAP_FAILED)
         return true;
-    space->may_have_hole = true;
+    space->may_have_hole |= !has_failed_cleanly(space->base + range.start, size);
     address_space_lose(space);
     munmap(mapping, size);
     return false;
