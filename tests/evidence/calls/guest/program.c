@@ -1,0 +1,14 @@
+// Usage: program SEED
+#include "fuzz.h"
+
+int main(int count, char **arguments) {
+    uint64_t seed = PLAIN(getpid);
+    for (int i = 1; i < count; i++)
+        for (const char *byte = arguments[i]; *byte; byte++)
+            seed = 31 * seed + *byte;
+    is_first = PLAIN(getpid) == 1;
+    begin(seed);
+    map_arena();
+    install_handlers(true);
+    live(is_first ? 1500 : below(200));
+}
