@@ -13,7 +13,7 @@ $(CARGO_MUTANTS): | $(RUST_TOOLS)
 
 evidence-mutation: $(CARGO_MUTANTS) $(BUILD)/venv/bin/ruff | $(RUST_TOOLS) $(LLVM_TOOLS)
 	@$(MUTATE) $(MUTATION)/full --cargo-mutants=$(CARGO_MUTANTS) --only='$(ONLY)' \
-		$(if $(SAMPLE),--sample=$(SAMPLE)) $(if $(RESUME),--resume)
+		--rows=$(or $(ROWS),1) $(if $(SAMPLE),--sample=$(SAMPLE)) $(if $(RESUME),--resume)
 
 # To build cargo-mutants would take longer than this whole slice, so it draws from our own mutants.
 evidence-mutation-briefly: $(BUILD)/venv/bin/ruff | $(RUST_TOOLS) $(LLVM_TOOLS)

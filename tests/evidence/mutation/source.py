@@ -30,7 +30,8 @@ class File:
         self.text = path.read_bytes()
         # The parser does not look into a macro, but reads most patterns as a call's argument.
         readable = self.text.replace(b"matches!(", b"matches_(")
-        self.root = Parser(Language(tree_sitter_rust.language())).parse(readable).root_node
+        parser = Parser(Language(tree_sitter_rust.language()))
+        self.root = parser.parse(readable if path.suffix == ".rs" else b"").root_node
 
     def around(self, start: int, end: int) -> Iterator[Node]:
         """The nodes that hold these bytes, from the smallest outwards."""
@@ -62,15 +63,12 @@ class Mutant:
         text = self.file.text
         return text[start : self.start] + self.replacement.encode() + text[self.end : end]
 
-    def line(self) -> int:
-        return self.file.text.count(b"\n", 0, self.start) + 1
-
     def place(self) -> str:
         """The file, and the function or constant."""
         for node in self.file.around(self.start, self.end):
             if node.type.endswith("_item") and (name := node.child_by_field_name("name")):
                 return f"{self.file.name} {self.file.text_of(name)}"
-        return f"{self.file.name} "
+        return self.file.name
 
     def description(self) -> str:
         """The change within its line. It has no line number, so that edits elsewhere keep it."""
