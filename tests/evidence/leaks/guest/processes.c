@@ -4,7 +4,7 @@
 #include <sched.h>
 #include <sys/wait.h>
 
-enum { STACK_SIZE = 256 * KIB, RIVAL_INPUT = 10, RIVAL_OUTPUT, SWITCHES = 4 };
+enum { STACK_SIZE = 256 * KIB, RIVAL_INPUT = 10, RIVAL_OUTPUT = 11, SWITCHES = 4 };
 
 static const char *occasion;
 

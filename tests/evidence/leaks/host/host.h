@@ -39,8 +39,8 @@ void check_modes_in_handler(void);
 // Whether docs/security.md says that a library of these classes may raise the caller's flags.
 bool may_raise_flags(long state);
 
-// Names what the dump shows of the host's flags or of a rival's modes, or else is NULL.
-const char *find_foreign_modes(const void *dump);
+// Names what a dump shows of the host's flags or of a rival's modes, or else is NULL.
+const char *find_foreign_modes(const void *bytes);
 // Of registers that an ordeal fills, how many bytes a dump must show. And the size of a dump.
 size_t spoilt_bytes(void);
 extern const size_t dump_size;
@@ -49,7 +49,7 @@ uintptr_t interrupted_address(const void *context);
 // judge.c -----------------------------------------------------------------------------------------
 
 // Prints what the slot holds that may not be its own.
-void judge(const struct report *report, const char *place);
+void judge(const struct report *report, const char *where);
 // The next judgement is of all the slot's data, and not only of what has changed.
 void forget_slot(void);
 void print_counts(void);
@@ -75,7 +75,7 @@ lfi_error *start_guest(lfi_sandbox *sandbox, const char *role, int argument);
 
 // Until stop_watching, this happens once the guest that last reported is spinning.
 enum stimulus { HOST_SIGNAL, CLAIMED_HOST_SIGNAL, GUEST_SIGNAL, INTERRUPT };
-void watch_for_spinning(lfi_sandbox *sandbox, enum stimulus stimulus);
+void watch_for_spinning(lfi_sandbox *sandbox, enum stimulus wanted);
 void stop_watching(void);
 // Once it has been stopped. Some guest of its module must have reported.
 bool is_spinning(lfi_sandbox *sandbox);
