@@ -7,6 +7,6 @@ mod load;
 mod parts;
 mod rules;
 mod survey;
-mod unusable;
 mod truncated;
+mod unusable;
 mod x86_64;
