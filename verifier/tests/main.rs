@@ -7,6 +7,5 @@ mod load;
 mod parts;
 mod rules;
 mod survey;
-mod truncated;
 mod unusable;
 mod x86_64;
