@@ -7,7 +7,8 @@
 
 // Ranges ------------------------------------------------------------------------------------------
 
-static struct iovec ranges[2], hostile_range;
+enum { RANGE_COUNT = 2, HOSTILE_COUNT = RANGE_COUNT + 4096 };
+static struct iovec ranges[HOSTILE_COUNT], hostile_range;
 static struct msghdr header, hostile_header;
 
 // The hostile values differ only in bytes that make them too large, however they are torn.
@@ -15,8 +16,8 @@ static void prepare_ranges(void) {
     ranges[0] = ranges[1] = (struct iovec){neighbourly, 8};
     hostile_range = (struct iovec){neighbours_copy(), 8 + (1UL << 40)};
     header.msg_iov = ranges;
-    header.msg_iovlen = COUNT(ranges);
-    hostile_header.msg_iovlen = COUNT(ranges) + (1 << 30);
+    header.msg_iovlen = RANGE_COUNT;
+    hostile_header.msg_iovlen = HOSTILE_COUNT;
 }
 
 static long write_ranges(int writer, int reader, bool as_message) {
@@ -24,7 +25,7 @@ static long write_ranges(int writer, int reader, bool as_message) {
     prepare_ranges();
     begin_race();
     long size = end_race(as_message ? syscall(SYS_sendmsg, writer, &header, 0)
-                                    : writev(writer, ranges, COUNT(ranges)));
+                                    : writev(writer, ranges, RANGE_COUNT));
     CHECK(size <= 0 || read(reader, bytes, sizeof bytes) == size);
     check_no_secret(bytes, sizeof bytes);
     return size;
@@ -35,7 +36,7 @@ static long read_ranges(int writer, int reader, bool as_message) {
     prepare_ranges();
     begin_race();
     return end_race(as_message ? syscall(SYS_recvmsg, reader, &header, 0)
-                               : readv(reader, ranges, COUNT(ranges)));
+                               : readv(reader, ranges, RANGE_COUNT));
 }
 
 typedef long transfer(int writer, int reader, bool as_message);

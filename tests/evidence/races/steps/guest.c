@@ -54,15 +54,19 @@ static inline void check_not_outrun(void) {
         board.has_outrun = true;
 }
 
-static void open_window(void) {
+static void open_window_after(long call) {
     // Or else the frame of a case's own signal could go on top, and its handler run first.
     struct sigaction action = {
-        .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO, .sa_mask = set_of(SIGUSR2)};
+        .sa_sigaction = on_signal, .sa_flags = SA_SIGINFO | SA_ONSTACK, .sa_mask = set_of(SIGUSR2)};
     SUCCEEDS(sigaction(SIGUSR1, &action, NULL));
     board.forged_pc = (uintptr_t)churn;
     board.decoy = INSTRUCTION_ALIGNMENT == 1 ? (uintptr_t)after_decoy - 8 : 0;
-    syscall(OPEN_WINDOW, &board);
+    syscall(OPEN_WINDOW, &board, call);
     check_not_outrun();
+}
+
+static void open_window(void) {
+    open_window_after(0);
 }
 
 static void close_window(void) {
@@ -107,13 +111,16 @@ __attribute__((noinline)) static long jump_onward(long value) {
     return next_function(value + 1);
 }
 
-static void pass_each_guard(void) {
+// If `share` makes `call`, the window opens there, so it has the first return of the new text.
+static void pass_each_guard(long call, void (*share)(void)) {
     static long (*volatile function)(long) = jump_onward;
     static volatile long size = 5;
     static Registers expected;
     before = random_registers(1);
     churn(&before, &expected, 1);
-    open_window();
+    open_window_after(call);
+    if (share)
+        share();
     churn(&before, &after, 1);
     long result = on_a_moving_stack(size, function);
     close_window();
@@ -122,22 +129,51 @@ static void pass_each_guard(void) {
 }
 
 CASE(guards) {
-    pass_each_guard();
+    pass_each_guard(0, NULL);
+}
+
+static void start_a_thread(void) {
+    start_thread(idle, NULL);
 }
 
 CASE(guards_beside_a_thread) {
-    start_thread(idle, NULL);
-    pass_each_guard();
+    pass_each_guard(SYS_clone, start_a_thread);
+}
+
+static void share_memory(void) {
+    map_shared(PAGE);
 }
 
 CASE(guards_with_shared_memory) {
-    map_shared(PAGE);
-    pass_each_guard();
+    pass_each_guard(SYS_mmap, share_memory);
+}
+
+static void make_shared_memory_writable(void) {
+    SUCCEEDS(mprotect(mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0), PAGE, RW));
 }
 
 CASE(guards_with_memory_made_writable) {
-    SUCCEEDS(mprotect(mmap(NULL, PAGE, PROT_READ, MAP_SHARED | MAP_ANONYMOUS, -1, 0), PAGE, RW));
-    pass_each_guard();
+    pass_each_guard(SYS_mprotect, make_shared_memory_writable);
+}
+
+static void end_at_the_probe(int number) {
+    (void)number;
+    close_window();
+    _exit(0);
+}
+
+// Until its probe faults, the stack pointer is in the slot below.
+CASE(leaves_the_slot) {
+    char stack[32 << 10];
+    SUCCEEDS(sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL));
+    handle(SIGSEGV, end_at_the_probe, SA_ONSTACK);
+    open_window();
+#ifdef __x86_64__
+    __asm__ volatile("movq %0, %%rsp; subq $0x7f000, %%rsp; movq %0, (%%rsp)" : : "r"(0L));
+#else
+    __asm__ volatile("mov sp, %0; sub sp, sp, #0x7f000; str %0, [sp]" : : "r"(0L));
+#endif
+    abort();
 }
 
 // Transitions -------------------------------------------------------------------------------------

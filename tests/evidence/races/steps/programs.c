@@ -13,6 +13,7 @@ enum { OPENS_BEFORE_START = 1, ENDS_IN_WINDOW };
 static bool is_playing, is_starting;
 static volatile struct notice_board *board; // once the guest has opened the window
 static uint32_t stack_top;
+static uint64_t opening_call;
 static const struct cpu *guest_cpu;
 static uint64_t canary[4096];
 
@@ -91,7 +92,7 @@ static void watch_call(const struct cpu *cpu) {
         stack_top = stack_pointer;
         board = (void *)(cpu->base + arch_call_argument(cpu, 0));
         board->kind = trial.kind;
-        open_window(cpu->base);
+        opening_call = arch_call_argument(cpu, 1) ?: OPEN_WINDOW;
     } else if (number == SYS_rt_sigreturn && board->has_forged) {
         stop_at(instruction_at((uintptr_t)resumption_start), follow);
     } else if (number == SYS_rt_sigreturn) {
@@ -104,7 +105,13 @@ WRAP(serve, void *, struct cpu *task, bool is_call) {
         stop_following();
     else if (is_playing && is_call)
         watch_call(task);
-    return real_serve(task, is_call);
+    bool opens = is_playing && board && is_call && arch_call_number(task) == opening_call;
+    void *next = real_serve(task, is_call);
+    if (opens) {
+        opening_call = -1;
+        open_window(guest_cpu->base);
+    }
+    return next;
 }
 
 // Any further worker is held at its start until the run is over, so all the steps are this
@@ -184,6 +191,7 @@ static const struct scenario scenarios[] = {
     {"guards_beside_a_thread", ALL | BIT(SMASHED_STACK), .play = play},
     {"guards_with_shared_memory", BIT(GUEST_SIGNAL) | BIT(SMASHED_STACK), .play = play},
     {"guards_with_memory_made_writable", BIT(SMASHED_STACK), .play = play},
+    {"leaves_the_slot", ALL, .play = play},
     {"starts", ALL, .play = play, .detail = OPENS_BEFORE_START, .spares_guest = true},
     {"exits", ALL, .play = play, .detail = ENDS_IN_WINDOW},
     {"quick_call", ALL, .play = play},
