@@ -3,17 +3,19 @@
 # shellcheck source=tests/evidence/races/races.inc
 source "$(dirname "$0")/races.inc"
 
-# list FILE: its instructions, as stepper.c reads them. Padding and traps are left out.
+# list FILE: its instructions, as stepper.c reads them. Padding and traps are left out, and so
+# is the rest of a locked instruction, which has a line of its own.
 list() {
     llvm-objdump-19 --disassemble --section=.text --no-print-imm-hex "$1" | awk -F '\t' '
-        $1 ~ /^ *[0-9a-f]+: / && $2 !~ /^(nop|int3|brk)/ {
+        $1 ~ /^ *[0-9a-f]+: / && $2 !~ /^(nop|int3|brk)/ && previous != "lock" {
             split($1, fields, /[: ]+/)
             start = fields[1] == "" ? 2 : 1
             bytes = fields[start + 1]
             text = $2 " " $3 " " $4
             sub(/ *(# |\/\/).*| +$/, "", text)
             print fields[start], substr(bytes, length(bytes) - 1), text
-        }'
+        }
+        { previous = $2 }'
 }
 
 transitions=$objects/$arch_directory/transition.S.o
