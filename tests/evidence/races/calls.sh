@@ -32,7 +32,7 @@ wrapping_host calls "$races"/calls/{host,points,world}.c "$here/cases.c"
 if [[ ${BRIEFLY-} ]]; then
     export PAIRS=${PAIRS:-0} SHUFFLES=${SHUFFLES:-2}
 elif emulated || [[ ${SANITIZER-} ]]; then
-    export PAIRS=${PAIRS:-16}
+    export PAIRS=${PAIRS:-20}
 fi
 for name in ${CASES:-$(run_native ./calls guest)}; do
     (CASES=$name each_case "${emulator[@]}" ./calls guest) || fail "CASES=$name $(whereabouts)"

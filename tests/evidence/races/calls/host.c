@@ -114,14 +114,15 @@ static uint64_t choice_state;
 
 // A rival of the guest's moves once. Any other move undoes itself, so a pair is there and back.
 static bool advance(int point_count) {
-    long pairs = move.kind == RUN_RIVAL ? 0 : setting("PAIRS", 1);
+    long pairs = move.kind == RUN_RIVAL ? 0 : setting("PAIRS", 300);
+    long all_pairs = (long)point_count * (point_count - 1) / 2;
     while (!plan.shuffle && plan.first < point_count) {
         plan.second = plan.second == NEVER ? plan.first + 1 : plan.second + 1;
         if (plan.first < 0 || !pairs || plan.second >= point_count) {
             plan.second = NEVER;
             if (++plan.first < point_count)
                 return true;
-        } else if (random_below(&choice_state, pairs) == 0) {
+        } else if (random_below(&choice_state, all_pairs) < pairs) {
             return true;
         }
     }

@@ -20,8 +20,8 @@
 #define AS_ENUMERATOR(kind) kind,
 enum interruption { INTERRUPTIONS(AS_ENUMERATOR) KIND_COUNT };
 
-// Calls that the runtime does not serve. The first is given the notice board, and 0 or the number of
-// a later call, as which returns the window is to open.
+// Calls that the runtime does not serve. The first is given the notice board, and 0 or the number
+// of a later call, as which returns the window is to open.
 enum { OPEN_WINDOW = 0x7000, CLOSE_WINDOW };
 
 struct notice_board {
