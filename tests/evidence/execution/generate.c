@@ -4,7 +4,7 @@
 // here knows a rule, so whatever the verifier wrongly allows ends up in a program.
 #include "pieces.h"
 
-enum { LENGTH = 96, INSERTIONS = 600, AIMS = 4, BIT_FLIPS = 48 };
+enum { LENGTH = 96, INSERTIONS = 600, AIMS = 4, BIT_FLIPS = 48, SEQUEL_ATTEMPTS = 100 };
 
 struct listing {
     uint32_t count;
@@ -41,13 +41,24 @@ static bool assemble(const struct listing *listing) {
     return true;
 }
 
-static bool keep_if_accepted(const struct listing *listing) {
+static bool is_accepted(const struct listing *listing) {
     static struct verified verified;
-    bool is_accepted = assemble(listing) && verify(&draft, (struct lfi_host){0}, &verified) &&
-                       !(verified.state & ~allowed_state);
-    if (is_accepted)
-        kept = *listing;
-    return is_accepted;
+    return assemble(listing) && verify(&draft, (struct lfi_host){0}, &verified) &&
+           !(verified.state & ~allowed_state);
+}
+
+static bool keep_if_accepted(const struct listing *listing) {
+    if (!is_accepted(listing))
+        return false;
+    kept = *listing;
+    return true;
+}
+
+struct instruction draw_sequel(struct instruction first, struct instruction (*draw)(void)) {
+    struct listing pair = {2, {first, draw()}};
+    for (int attempt = 1; attempt < SEQUEL_ATTEMPTS && !is_accepted(&pair); attempt++)
+        pair.at[1] = draw();
+    return pair.at[1];
 }
 
 static void flip_bit(struct instruction *instruction) {

@@ -8,7 +8,7 @@
 
 #include "lfi.h"
 
-enum { RUNS = 12, TIME_LIMIT = 1000000, CANDIDATES = 8, TABLE_WORDS = 128 };
+enum { RUNS = 24, TIME_LIMIT = 1000000, CANDIDATES = 8, TABLE_WORDS = 128 };
 #define NEIGHBOUR_DATA_SIZE (2 * MIB)
 #define GUEST_DATA_SIZE (3 * GIB)
 

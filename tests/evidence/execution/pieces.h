@@ -1,4 +1,4 @@
-// What an architecture gives the generator. None of it says what is safe: the verifier decides.
+// What programs are made of. Nothing here says what is safe: the verifier decides.
 #ifndef EXECUTION_PIECES_H
 #define EXECUTION_PIECES_H
 
@@ -22,6 +22,11 @@ static inline void append(struct piece *piece, struct instruction instruction) {
 
 // The program that is being made. Its place is settled before any piece is drawn.
 extern struct program draft;
+
+// Draws until the verifier accepts `first` and the result as a whole text, or gives up.
+struct instruction draw_sequel(struct instruction first, struct instruction (*draw)(void));
+
+// What an architecture provides -------------------------------------------------------------------
 
 extern const uint32_t target_machine;
 

@@ -15,6 +15,6 @@ report=$(
     run_native "$tools/step" "$seed" "$work/endings" <"$work/programs" &&
         python3 "$(dirname "$0")/coverage.py" "$arch" "$work/endings" "$percent" &&
         # Last, because under QEMU only stepping can stop a system call.
-        run_native "$tools/hosted" "$seed" $((programs / 8)) <"$work/programs"
+        run_native "$tools/hosted" "$seed" $((programs / 4)) <"$work/programs"
 )
 printf 'Execution on %s, seed %s:\n%s\n  failures: 0\n' "$arch" "$seed" "$report"

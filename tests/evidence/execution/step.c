@@ -9,16 +9,12 @@ enum { CONTROL_ATTEMPTS = 400, PROGRAMS_IN_A_ROW = 32, RECORD_TEXT_SIZE = 15 };
 static bool is_caught(const struct control *control) {
     run.program.size = control->size;
     memcpy(run.program.text, control->twin, control->size);
-    stepper_load();
-    memcpy(run.verified.text, control->escape, control->size);
     for (int attempt = 0; attempt < CONTROL_ATTEMPTS; attempt++) {
+        stepper_load();
+        memcpy(run.verified.text, control->escape, control->size);
         const char *complaint = stepper_run();
         if (complaint && strstr(complaint, control->complaint))
             return true;
-        if (arena.hides_entry) { // a control may need to reach it
-            stepper_load();
-            memcpy(run.verified.text, control->escape, control->size);
-        }
     }
     return false;
 }

@@ -3,7 +3,7 @@
 
 #include <setjmp.h>
 
-enum { SHORT_WALK = 6, LONG_WALK = 96, PLANTED_WORDS = 512 };
+enum { SHORT_WALK = 6, LONG_WALK = 96, RETRIES = 4, PLANTED_WORDS = 512 };
 enum { BEGIN_SIGNAL = SIGUSR1 };
 
 struct run run;
@@ -12,7 +12,11 @@ struct figures figures;
 static sigjmp_buf end_of_run;
 static const char *volatile verdict;
 static volatile bool is_stepping;
-static uint32_t next_start, steps_left;
+static uint32_t start, next_start, steps_taken, step_limit;
+// A start that moves the stack pointer is tried again from each end of the slot, for as long as
+// the stack pointer then stays outside.
+static uint32_t retries_left;
+static bool is_retry;
 
 static _Noreturn void end_run(const char *complaint) {
     verdict = complaint;
@@ -72,18 +76,31 @@ static bool check_step(const siginfo_t *signal, ucontext_t *context) {
         return false;
     require(machine_may_reach(offset), "a way into an instruction or a sequence");
     run.offset = offset;
-    return --steps_left > 0;
+    if (++steps_taken == 1 && !is_retry && step.stack_pointer - run.first_stack_pointer + 8 > 16)
+        retries_left = RETRIES;
+    return steps_taken < step_limit && (!is_retry || stack_distance > 0);
+}
+
+static void find_next_start(void) {
+    do
+        start = next_start++;
+    while (start < run.program.size && !is_valid_target(&run.program, &run.verified, start));
+    if (start >= run.program.size)
+        end_run(arena_canaries_are_intact() ? NULL : "a write to a canary");
 }
 
 static void start_afresh(ucontext_t *context) {
-    do
-        run.offset = next_start++;
-    while (run.offset < run.program.size &&
-           !is_valid_target(&run.program, &run.verified, run.offset));
-    if (run.offset >= run.program.size)
-        end_run(arena_canaries_are_intact() ? NULL : "a write to a canary");
+    uint32_t stack = hostile_offset(&run.program);
+    is_retry = retries_left > 0;
+    if (is_retry)
+        stack = --retries_left % 2 ? 0 : -STACK_ALIGNMENT;
+    else
+        find_next_start();
+    run.offset = start;
+    run.first_stack_pointer = arena.base + stack;
+    steps_taken = 0;
+    step_limit = is_retry || one_in(32) ? LONG_WALK : SHORT_WALK;
     figures.starts++;
-    steps_left = one_in(32) ? LONG_WALK : SHORT_WALK;
     machine_start(context);
 }
 
@@ -130,7 +147,7 @@ const char *stepper_run(void) {
         memcpy(arena.text, run.verified.text, X86_64_PAGE_SIZE);
         memcpy(arena.map, run.verified.map, X86_64_PAGE_SIZE);
     }
-    next_start = 0;
+    next_start = retries_left = 0;
     if (!sigsetjmp(end_of_run, true))
         raise(BEGIN_SIGNAL);
     return verdict;

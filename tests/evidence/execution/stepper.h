@@ -14,6 +14,7 @@ extern struct run {
     struct program program;
     struct lfi_host host;
     struct verified verified;
+    uint64_t first_stack_pointer;
     uint32_t offset;                  // of the instruction being stepped
     uint8_t endings[ARM64_PAGE_SIZE]; // for each offset, the set of those that it has had
 } run;
@@ -52,7 +53,8 @@ struct step {
     bool is_runtime_call; // the instruction is the ABI's form for reading ENTRY
 };
 
-// Makes all state hostile but what the invariants promise at `run.offset`.
+// Makes all state hostile but what the invariants promise at `run.offset`, and the stack pointer,
+// which is `run.first_stack_pointer`.
 void machine_start(ucontext_t *context);
 // Sets things so that the handler's return runs one instruction. False if that would never end.
 bool machine_prepare_step(ucontext_t *context);

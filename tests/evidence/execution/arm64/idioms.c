@@ -107,12 +107,17 @@ static void reload(struct piece *piece) {
         emit(piece, draw_word_with(RN, reg));
 }
 
+static struct instruction draw_stack_access(void) {
+    return from_word(draw_word_with(RN, SP));
+}
+
 // An adjustment, something that may pass for its probe, and a loop.
 static void walk_stack(struct piece *piece) {
     adjust_stack(piece);
     if (one_in(2))
         hazard(piece, SP);
-    emit(piece, one_in(3) ? LDR | SP << RN | below(32) : draw_word_with(RN, SP));
+    append(piece,
+           draw_sequel(from_word(ADD_IMMEDIATE | 16 << 10 | SP << RN | SP), draw_stack_access));
     if (one_in(2))
         direct_branch(piece);
 }

@@ -62,10 +62,6 @@ static uint64_t hostile(void) {
     return hostile_value(&run.program, arena.base);
 }
 
-static uint64_t hostile_address(void) {
-    return arena.base + hostile_offset(&run.program);
-}
-
 // QEMU takes the vectors from SVE's record, where the frame has one.
 static void copy_to_scalable(struct sve_context *scalable, const struct fpsimd_context *vectors) {
     if (!scalable || scalable->head.size <= sizeof *scalable)
@@ -100,7 +96,7 @@ static void start_address_registers(mcontext_t *state) {
         unguarded = 0;
     for (size_t i = 0; i < COUNT(address_registers); i++) {
         if (!(unguarded >> address_registers[i] & 1))
-            state->regs[address_registers[i]] = hostile_address();
+            state->regs[address_registers[i]] = arena.base + hostile_offset(&run.program);
     }
 }
 
@@ -112,7 +108,7 @@ void machine_start(ucontext_t *context) {
     state->regs[BASE8] = arena.base + 8;
     state->regs[THREAD] = (uintptr_t)arena.thread_block;
     start_address_registers(state);
-    state->sp = hostile_address();
+    state->sp = run.first_stack_pointer;
     state->pc = arena.base + run.program.address + run.offset;
     state->pstate &= ~(CONDITION_FLAGS | BRANCH_TYPE);
     state->pstate |= random_word() & CONDITION_FLAGS;
@@ -147,11 +143,11 @@ bool machine_prepare_step(ucontext_t *context) {
     before.pstate = state->pstate;
     before.thread_pointer = __builtin_arm_rsr64("tpidr_el0");
     uint32_t word = word_at(run.offset);
+    if (run.offset % 4 || may_branch_to_itself(word, state))
+        return false;
     // QEMU has no seccomp, and takes one kind of `hlt` for a call too.
     bool raises_exception = word >> 24 == 0xd4, is_brk = word >> 21 == 0x6a1;
     require(!raises_exception || is_brk, "a system call");
-    if (run.offset % 4 || may_branch_to_itself(word, state))
-        return false;
     plant(word);
     return true;
 }

@@ -4,6 +4,7 @@
 
 enum { STORE = 0x89, LOAD = 0x8b, GROUP_5 = 0xff, RET = 0xc3 };
 enum { CALL = 2, JUMP = 4, PUSH = 6 }; // in group 5
+enum { MAX_LENGTH = 15 };
 enum { ENTRY = 0, ADDR = 16, TARGET = 24 };
 
 static struct instruction rex(bool is_wide, uint32_t reg, uint32_t rm) {
@@ -53,7 +54,14 @@ static void indirect_branch(struct piece *piece) {
     uint32_t reg = below(16);
     look_up(piece, reg);
     add_base(piece, reg);
-    append(piece, on_registers(false, GROUP_5, ANY(CALL, JUMP), reg));
+    struct instruction branch = on_registers(false, GROUP_5, ANY(CALL, JUMP), reg);
+    if (one_in(8)) { // through the memory that the register points at
+        struct instruction prefixed = BYTES(GS, ADDRESS_SIZE);
+        branch.bytes[branch.size - 1] &= ~modrm(3, 0, 0);
+        join(&prefixed, branch);
+        branch = prefixed;
+    }
+    append(piece, branch);
 }
 
 static void return_by_register(struct piece *piece) {
@@ -140,7 +148,10 @@ static void touch_stack(struct piece *piece) {
     struct instruction move = rex(one_in(2), 0, 0);
     put(&move, 0x88 + below(4), 1);
     join(&move, stack_operand(below(8)));
-    append(piece, one_in(2) ? draw_stack_access() : one_in(2) ? move : BYTES(0x50 + below(16)));
+    if (one_in(3)) // whatever passes for a probe after `subq $8, %rsp`
+        append(piece, draw_sequel(BYTES(REX_W, 0x83, 0xec, 8), draw_stack_access));
+    else
+        append(piece, one_in(2) ? move : BYTES(0x50 + below(16)));
 }
 
 static void adjust_stack(struct piece *piece) {
@@ -169,6 +180,16 @@ static void walk_stack(struct piece *piece) {
         direct_branch(piece);
 }
 
+static void stray_prefix(struct piece *piece) {
+    idioms[below(idiom_count)](piece);
+    struct instruction *victim = &piece->at[below(piece->count)];
+    struct instruction prefixed = BYTES(ANY(ADDRESS_SIZE, OPERAND_SIZE, FS, GS, REX + below(16)));
+    if (victim->size < MAX_LENGTH) {
+        join(&prefixed, *victim);
+        *victim = prefixed;
+    }
+}
+
 // A guard whose first instruction never runs, for it is the tail of a `movabs`.
 static void buried_guard(struct piece *piece) {
     void (*const guards[])(struct piece *) = {indirect_branch, return_by_register, set_target,
@@ -183,5 +204,6 @@ static void buried_guard(struct piece *piece) {
 void (*const idioms[])(struct piece *piece) = {
     indirect_branch, return_by_register, branch_by_word, set_target,    move_word,
     move_word,       set_stack_pointer,  string,         direct_branch, adjust_stack,
-    walk_stack,      walk_stack,         walk_stack,     walk_stack,    buried_guard};
+    walk_stack,      walk_stack,         walk_stack,     walk_stack,    buried_guard,
+    stray_prefix,    stray_prefix};
 const uint32_t idiom_count = COUNT(idioms);

@@ -7,7 +7,7 @@
 
 #include "../../../../runtime/x86_64/cpu.h"
 
-enum { ARITHMETIC = 0x8d5, TRAP = 0x100, DIRECTION = 0x400, RESUME = 0x10000 };
+enum { ARITHMETIC = 0x8d5, TRAP = 0x100, DIRECTION = 0x400, RESUME = 0x10000, ALIGN = 0x40000 };
 enum { MAX_LENGTH = 15 };
 
 const uint32_t native_machine = EM_X86_64;
@@ -72,7 +72,7 @@ void machine_start(ucontext_t *context) {
     uint64_t *registers = (uint64_t *)context->uc_mcontext.gregs;
     for (int number = 0; number < ARCH_REGISTER_COUNT; number++)
         registers[place_in_context(number)] = hostile();
-    registers[REG_RSP] = arena.base + hostile_offset(&run.program);
+    registers[REG_RSP] = run.first_stack_pointer;
     registers[REG_RIP] = arena.base + run.program.address + run.offset;
     registers[REG_EFL] ^= random_word() & (ARITHMETIC | DIRECTION);
     arena_plant(registers[REG_RSP], hostile());
@@ -87,7 +87,7 @@ bool machine_prepare_step(ucontext_t *context) {
     return true;
 }
 
-// Gives the harness its thread-local storage back, so it comes first.
+// Gives the harness its thread-local storage back, so it comes before any other check.
 static void check_segments(const greg_t *registers) {
     uint16_t ds, es, fs, gs;
     __asm__ volatile("mov %%ds, %0; mov %%es, %1; mov %%fs, %2; mov %%gs, %3"
@@ -121,6 +121,8 @@ static bool jumps_through_thread_block(const uint8_t *code) {
 
 struct step machine_finish_step(const siginfo_t *signal, ucontext_t *context) {
     const greg_t *registers = context->uc_mcontext.gregs;
+    __builtin_ia32_writeeflags_u64(__builtin_ia32_readeflags_u64() &
+                                   ~ALIGN); // a handler inherits it
     check_segments(registers);
     check_flags(registers[REG_EFL]);
     check_thread_block(arena.thread_block);
