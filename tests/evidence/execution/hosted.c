@@ -112,8 +112,12 @@ static void run_once(lfi_sandbox *sandbox) {
     uint64_t *table = data_of(sandbox, TABLE_WORDS * sizeof *table);
     CHECK((uintptr_t)table == base + DATA_ADDRESS);
     table[0] = program.address + (below(program.size) & ~3);
-    for (int i = 1; i < TABLE_WORDS; i++)
+    // A run ends at its first fault, so many values are offsets that a guard makes good.
+    for (int i = 1; i < TABLE_WORDS; i++) {
         table[i] = hostile_value(&program, base);
+        if (one_in(2))
+            table[i] = align_down(table[i], SLOT_SIZE) + DATA_ADDRESS + 64 * below(MIB / 64);
+    }
     int status;
     lfi_error *error = lfi_sandbox_run(sandbox, NULL, NULL, &status);
     if (error && lfi_error_get_kind(error) != LFI_ERROR_TRAP &&

@@ -5,14 +5,16 @@
 // many of their opcode bits can flip and leave an accepted word, and each sort is drawn as often.
 #include "encodings.h"
 
-enum { OPCODE_BITS = 22, SYSTEM_SORT = OPCODE_BITS + 1, SAMPLE_SIZE = 1 << 14 };
+enum { OPCODE_BITS = 22, SAMPLE_SIZE = 1 << 14 };
+// Beyond the sorts by freedom, for words that have opcode bits in the place of a register.
+enum { SYSTEM_SORT = OPCODE_BITS + 1, UNARY_SORT, SORT_COUNT };
 
 const uint32_t target_machine = EM_AARCH64;
 
 static struct sort {
     uint32_t count; // of all its words, of which the sample is a fair one
     uint32_t sample[SAMPLE_SIZE];
-} sorts[SYSTEM_SORT + 1];
+} sorts[SORT_COUNT];
 
 // Whether the word can start a text. This is a hundred times as fast as checking one.
 static bool passes(uint32_t word) {
@@ -26,7 +28,6 @@ static void learn(struct sort *sort, uint32_t word) {
     sort->count++;
 }
 
-// The system instructions have opcode bits in the place of Rn too.
 static void learn_system_words(void) {
     const uint32_t registers[] = {SP, LINK};
     for (uint32_t word = 0xd5000000; word < 0xd5400000; word += 1 << RN) {
@@ -37,20 +38,41 @@ static void learn_system_words(void) {
     }
 }
 
-void learn_vocabulary(void) {
-    const uint16_t endings[] = {0, LINK << RN, BASE << RN, 13};
-    static uint8_t ending_of[1 << OPCODE_BITS]; // one more than its index, or 0
-    for (uint32_t opcode = 0; opcode < COUNT(ending_of); opcode++) {
-        for (uint32_t i = 0; i < COUNT(endings) && !ending_of[opcode]; i++)
-            ending_of[opcode] = passes(opcode << RA | endings[i]) ? i + 1 : 0;
-    }
-    for (uint32_t opcode = 0; opcode < COUNT(ending_of); opcode++) {
-        if (!ending_of[opcode])
+// The low bits that each opcode is tried with, and for each opcode the set of those that pass.
+static const uint16_t endings[] = {0, LINK << RN, BASE << RN, 8, 13};
+static uint8_t endings_of[1 << OPCODE_BITS];
+
+static bool is_unary(uint32_t opcode) {
+    int choices = 0;
+    for (uint32_t rm = 0; rm < 32; rm++)
+        choices += endings_of[with_field(opcode, RM - RA, 5, rm)] != 0;
+    return choices <= 12;
+}
+
+static void learn_with_rarest_ending(uint32_t opcode) {
+    uint32_t least_freedom = SYSTEM_SORT, word = 0;
+    for (uint32_t i = 0; i < COUNT(endings); i++) {
+        uint32_t freedom = 0;
+        if (!(endings_of[opcode] >> i & 1))
             continue;
-        int freedom = 0;
         for (int bit = 0; bit < OPCODE_BITS; bit++)
-            freedom += ending_of[opcode ^ 1 << bit] != 0;
-        learn(&sorts[freedom], opcode << RA | endings[ending_of[opcode] - 1]);
+            freedom += endings_of[opcode ^ 1 << bit] >> i & 1;
+        if (freedom < least_freedom) {
+            least_freedom = freedom;
+            word = opcode << RA | endings[i];
+        }
+    }
+    learn(&sorts[is_unary(opcode) ? UNARY_SORT : least_freedom], word);
+}
+
+void learn_vocabulary(void) {
+    for (uint32_t opcode = 0; opcode < COUNT(endings_of); opcode++) {
+        for (uint32_t i = 0; i < COUNT(endings); i++)
+            endings_of[opcode] |= passes(opcode << RA | endings[i]) << i;
+    }
+    for (uint32_t opcode = 0; opcode < COUNT(endings_of); opcode++) {
+        if (endings_of[opcode])
+            learn_with_rarest_ending(opcode);
     }
     learn_system_words();
 }
@@ -64,7 +86,7 @@ uint32_t draw_word(void) {
         return random_word() >> 32;
     const struct sort *sort;
     do
-        sort = &sorts[below(COUNT(sorts))];
+        sort = &sorts[one_in(6) ? UNARY_SORT : below(SORT_COUNT)];
     while (sort->count <= below(64)); // a sort of only a few words needs fewer draws
     uint32_t word = sort->sample[below(sort->count < SAMPLE_SIZE ? sort->count : SAMPLE_SIZE)];
 

@@ -7,6 +7,7 @@
 #define ADR 0x10000000
 #define STR 0xf9000000
 #define LDR 0xf9400000
+#define STRB_UXTW 0x38204800
 #define BR 0xd61f0000
 #define BLR 0xd63f0000
 #define RET 0xd65f0000
@@ -63,6 +64,13 @@ static void indirect_branch(struct piece *piece) {
 
 static void move_word(struct piece *piece) {
     uint32_t word = with_field(ANY(LDR, STR) | THREAD << RN, 10, 12, below(20));
+    emit(piece, word | draw_register());
+}
+
+static void indexed_access(struct piece *piece) {
+    uint32_t word = STRB_UXTW | (random_word() & 0xc4c00000); // or a load, of any size and kind
+    word = with_field(word, RN, 5, usually(ANY(BASE, BASE8)));
+    word = with_field(word, RM, 5, draw_register());
     emit(piece, word | draw_register());
 }
 
@@ -123,6 +131,7 @@ static void walk_stack(struct piece *piece) {
 }
 
 void (*const idioms[])(struct piece *piece) = {
-    direct_branch, indirect_branch, move_word, runtime_call, set_stack_pointer, adjust_stack,
-    reload,        reload,          reload,    walk_stack,   walk_stack,        walk_stack};
+    direct_branch, indirect_branch, move_word,      runtime_call,  set_stack_pointer,
+    adjust_stack,  reload,          reload,         reload,        walk_stack,
+    walk_stack,    walk_stack,      indexed_access, indexed_access};
 const uint32_t idiom_count = COUNT(idioms);
