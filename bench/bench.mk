@@ -7,6 +7,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 
 include bench/programs.mk
 include bench/compile.mk
+include bench/verify.mk
 include bench/embedding/embedding.mk
 include bench/unix/unix.mk
 include examples/demo.mk
