@@ -35,6 +35,7 @@ struct batch {
 
 struct lfi_engine {
     atomic_size_t references;
+    atomic_bool allows_stores_only;
     pthread_mutex_t lock; // guards all that follows
     struct batch *batches;
     uintptr_t next_address; // where to try the next batch's first slot
@@ -95,6 +96,14 @@ static void take_ballast(lfi_engine *engine) {
 static void drop_ballast(lfi_engine *engine) {
     if (engine->ballast)
         munmap(engine->ballast, BALLAST_PAGES * (size_t)getpagesize());
+}
+
+void lfi_engine_allow_stores_only(lfi_engine *engine) {
+    engine->allows_stores_only = true;
+}
+
+bool engine_allows_stores_only(const lfi_engine *engine) {
+    return engine->allows_stores_only;
 }
 
 void engine_retain(lfi_engine *engine) {

@@ -3,9 +3,12 @@
 #ifndef LFI_ENGINE_H
 #define LFI_ENGINE_H
 
+#include <stdbool.h>
+
 #include "lfi.h"
 
 void engine_retain(lfi_engine *engine);
+bool engine_allows_stores_only(const lfi_engine *engine);
 
 // The slot is wholly inaccessible, and holds nothing of an earlier sandbox.
 lfi_error *engine_take_slot(lfi_engine *engine, uint8_t **base);

@@ -9,16 +9,22 @@
 const void *guest_range(const struct task *task, lfi_ptr address, uint64_t size) {
     if (size == 0)
         return task->memory->base + EDGE_SIZE; // as on Linux, an empty range may be anywhere
-    if (address.bits < EDGE_SIZE || address.bits > HEAP_END || size > HEAP_END - address.bits)
+    uint64_t offset = offset_of_pointer(task->memory, address.bits);
+    if (offset < EDGE_SIZE || offset > HEAP_END || size > HEAP_END - offset)
         return NULL;
-    return task->memory->base + address.bits;
+    return task->memory->base + offset;
+}
+
+struct page_range guest_offsets(const struct task *task, lfi_ptr address, uint64_t size) {
+    uint64_t offset = offset_of_pointer(task->memory, address.bits);
+    return (struct page_range){offset, offset + size};
 }
 
 void *guest_range_to_fill(struct task *task, lfi_ptr address, uint64_t size) {
     void *bytes = (void *)guest_range(task, address, size);
     if (__builtin_expect(!protection_tracks_writes(task->memory), true) || !bytes || size == 0)
         return bytes;
-    struct page_range range = {address.bits, address.bits + size};
+    struct page_range range = guest_offsets(task, address, size);
     return protection_expect_write(task->memory, range) ? bytes : NULL;
 }
 

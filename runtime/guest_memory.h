@@ -4,6 +4,7 @@
 #define LFI_GUEST_MEMORY_H
 
 #include "lfi.h"
+#include "memory/regions.h"
 
 // The task is the one that this thread is running, or whose call it is serving.
 struct task;
@@ -12,6 +13,8 @@ struct task;
 // may be inaccessible, so only hand it to the kernel, which answers EFAULT.
 const void *guest_range(const struct task *task, lfi_ptr address, uint64_t size);
 void *guest_range_to_fill(struct task *task, lfi_ptr address, uint64_t size);
+// The same range as offsets in the slot. It is not checked.
+struct page_range guest_offsets(const struct task *task, lfi_ptr address, uint64_t size);
 
 // These return 0 or -EFAULT.
 int guest_read(const struct task *task, void *destination, lfi_ptr source, size_t size);

@@ -29,12 +29,12 @@ static struct string_list measure(const char *const *strings) {
 }
 
 // Copies the strings to *address, and their addresses and a null to `words`. Returns the next word.
-static uint64_t *put_strings(uint8_t *base, struct string_list list, uint64_t *address,
-                             uint64_t *words) {
+static uint64_t *put_strings(const struct address_space *memory, struct string_list list,
+                             uint64_t *address, uint64_t *words) {
     for (size_t i = 0; i < list.count; i++) {
         size_t size = strlen(list.strings[i]) + 1;
-        memcpy(base + *address, list.strings[i], size);
-        *words++ = *address;
+        memcpy(memory->base + *address, list.strings[i], size);
+        *words++ = pointer_to_offset(memory, *address);
         *address += size;
     }
     *words++ = 0;
@@ -63,16 +63,16 @@ lfi_error *initial_stack_build(struct address_space *memory, const char *const *
     uint64_t random = platform - RANDOM_SIZE;
     uint64_t headers = align_down(random - header_count * sizeof(Elf64_Phdr), STACK_ALIGNMENT);
     const uint64_t auxiliary[][2] = {
-        {AT_PHDR, headers},
+        {AT_PHDR, pointer_to_offset(memory, headers)},
         {AT_PHENT, sizeof(Elf64_Phdr)},
         {AT_PHNUM, header_count},
         {AT_PAGESZ, getpagesize()},
-        {AT_ENTRY, module->program.entry},
-        {AT_RANDOM, random},
+        {AT_ENTRY, pointer_to_offset(memory, module->program.entry)},
+        {AT_RANDOM, pointer_to_offset(memory, random)},
         {AT_HWCAP, arch_hardware_capabilities(AT_HWCAP)},
         {AT_HWCAP2, arch_hardware_capabilities(AT_HWCAP2)},
         {AT_LFI_FEATURES, arch_hardware_capabilities(AT_LFI_FEATURES)},
-        {AT_PLATFORM, platform},
+        {AT_PLATFORM, pointer_to_offset(memory, platform)},
         {AT_CLKTCK, CLOCK_TICKS_PER_SECOND},
         {AT_UID, geteuid()},
         {AT_EUID, geteuid()},
@@ -97,8 +97,8 @@ lfi_error *initial_stack_build(struct address_space *memory, const char *const *
     put_program_headers(module, (Elf64_Phdr *)(base + headers));
     uint64_t *words = (uint64_t *)(base + bottom);
     *words++ = argv.count;
-    words = put_strings(base, argv, &strings, words);
-    words = put_strings(base, envp, &strings, words);
+    words = put_strings(memory, argv, &strings, words);
+    words = put_strings(memory, envp, &strings, words);
     memcpy(words, auxiliary, sizeof auxiliary);
     *stack_pointer = bottom;
     return NULL;

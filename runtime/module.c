@@ -99,7 +99,7 @@ static lfi_error *verify(const lfi_module *module, int file, uint64_t offset, ui
     char message[LFI_VERIFIER_MESSAGE_SIZE];
     enum lfi_verdict verdict = lfi_verifier_check_text(
         module->file, module->file_size, text, map_offset ? text + map_offset : NULL,
-        layout->text_size, host, touched_state, message);
+        layout->text_size, host, engine_allows_stores_only(module->engine), touched_state, message);
     // On ARM64, instruction fetch need not see what was written as data.
     __builtin___clear_cache((char *)text, (char *)text + layout->text_size);
     munmap(text, size);

@@ -41,4 +41,9 @@ lfi_error *module_from_descriptor(lfi_engine *engine, int descriptor, uint64_t r
 // A sealed file that starts with the text as memory/races.h wants it, or -1. The module owns it.
 int module_text_for_races(lfi_module *module);
 
+// Its pointers are real addresses, so its memory means nothing in another slot.
+static inline bool module_is_stores_only(const lfi_module *module) {
+    return module->program.mode == LFI_MODE_STORES_ONLY;
+}
+
 #endif

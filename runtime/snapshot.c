@@ -57,6 +57,9 @@ lfi_error *lfi_snapshot_new(lfi_sandbox *sandbox, lfi_snapshot **result) {
     CLAIM(sandbox);
     if (claim.kind == CLAIM_NESTED)
         return error_new(LFI_ERROR_USAGE, "a snapshot cannot be taken during a call");
+    if (module_is_stores_only(sandbox->module))
+        return error_new(LFI_ERROR_USAGE, "a stores-only guest's pointers hold in one slot alone, "
+                                          "so it can have no snapshot");
     if (sandbox->is_started && !is_library(sandbox->module))
         return error_new(LFI_ERROR_USAGE, "this sandbox has already run");
     lfi_error *error = NULL;

@@ -25,6 +25,11 @@ static void describe_memory_fault(const struct task *task, lfi_error *trap, char
         return;
     }
     trap->address = (uint32_t)(task->fault.address - task->cpu.base);
+    if (fault_is_elsewhere(task) && task->fault.address >= EDGE_SIZE) {
+        trap->address = 0;
+        snprintf(message, MESSAGE_SIZE, "segmentation fault: invalid access outside the sandbox");
+        return;
+    }
     const char *cause = "segmentation fault: invalid access to";
     if (trap->signal == SIGBUS && task->fault.code == BUS_ADRALN) {
         bool is_jump = trap->address == (uint32_t)task->cpu.pc;

@@ -97,6 +97,7 @@ void build_kernel_frame(struct task *task, struct frame *frame) {
 bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_action *action,
                         const siginfo_t *info, const struct signal_context *context) {
     struct cpu *cpu = &task->cpu;
+    const struct address_space *memory = task->memory;
     arch_settle(task);
     struct frame frame;
     struct context *saved = &frame.context;
@@ -105,8 +106,8 @@ bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_act
     saved->stack = context->stack;
     saved->blocked.__val[0] = context->blocked;
     saved->registers[THREAD] = 0;
-    saved->registers[SP] = (uint32_t)cpu->registers[SP];
-    saved->pc = (uint32_t)cpu->pc;
+    saved->registers[SP] = pointer_to_offset(memory, cpu->registers[SP]);
+    saved->pc = pointer_to_offset(memory, cpu->pc);
     if (info->si_code > 0 && (info->si_signo == SIGSEGV || info->si_signo == SIGBUS))
         saved->fault_address = (uintptr_t)info->si_addr;
     saved->spill.head = (struct _aarch64_ctx){SPILL_MAGIC, sizeof saved->spill};
@@ -117,9 +118,10 @@ bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_act
         return false;
 
     cpu->registers[0] = info->si_signo;
-    cpu->registers[1] = at + offsetof(struct frame, info);
-    cpu->registers[2] = at + offsetof(struct frame, context);
-    cpu->registers[FRAME_POINTER] = at + offsetof(struct frame, frame_record);
+    cpu->registers[1] = pointer_to_offset(memory, at + offsetof(struct frame, info));
+    cpu->registers[2] = pointer_to_offset(memory, at + offsetof(struct frame, context));
+    cpu->registers[FRAME_POINTER] =
+        pointer_to_offset(memory, at + offsetof(struct frame, frame_record));
     cpu->registers[LR] = action->restorer;
     cpu->registers[SP] = at;
     cpu->pc = action->handler;

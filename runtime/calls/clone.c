@@ -135,6 +135,8 @@ DEFINE_CALL(clone) {
         return wait_for_child(task);
     if (!are_served(flags))
         return -EINVAL;
+    if (!(flags & CLONE_VM) && module_is_stores_only(task->memory->module))
+        return -ENOSYS;
     if (!allowance_has(&budget->threads, 1) ||
         (!(flags & CLONE_THREAD) && !allowance_has(&budget->processes, 1)))
         return -EAGAIN;

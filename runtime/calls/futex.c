@@ -11,7 +11,7 @@
 #include "process/system.h"
 
 static bool is_shared(const struct task *task, lfi_ptr word) {
-    struct page_range range = {word.bits, word.bits + sizeof(uint32_t)};
+    struct page_range range = guest_offsets(task, word, sizeof(uint32_t));
     struct graft part;
     return grafts_take_shared(&task->memory->grafts, &range, &part);
 }
@@ -19,7 +19,7 @@ static bool is_shared(const struct task *task, lfi_ptr word) {
 // A library has nobody to wake it, and so no queues.
 static struct wait_queue *queue_of(const struct task *task, lfi_ptr word) {
     struct system *system = task->sandbox->system;
-    uint64_t hash = (task->cpu.base + word.bits) * UINT64_C(0x9e3779b97f4a7c15);
+    uint64_t hash = (task->cpu.base + (uint32_t)word.bits) * UINT64_C(0x9e3779b97f4a7c15);
     return system ? &system->futexes[(hash >> 32) % FUTEX_BUCKETS] : NULL;
 }
 
@@ -53,13 +53,13 @@ static long wake(struct task *task, lfi_ptr word, uint32_t bits, long woken, lon
     FOR_EACH (struct task, waiter, &queue->waiters, waiter.link) {
         if (count == woken + moved)
             break;
-        if (waiter->futex != word.bits || waiter->memory != task->memory ||
+        if (waiter->futex != (uint32_t)word.bits || waiter->memory != task->memory ||
             !(waiter->futex_bits & bits))
             continue;
         if (count++ < woken) {
             waiter->call.progress = true;
             task_wake(waiter);
-        } else if (other.bits != word.bits) {
+        } else if ((uint32_t)other.bits != waiter->futex) {
             waiter->futex = other.bits;
             list_remove(&waiter->waiter.link);
             wait_queue_add(queue_of(task, other), &waiter->waiter);

@@ -5,7 +5,8 @@
 #include "process/task.h"
 
 // -EINVAL if misaligned or empty, -ENOMEM if not in the slot.
-int to_pages(uint64_t address, uint64_t size, struct page_range *range);
+int to_pages(const struct address_space *space, uint64_t address, uint64_t size,
+             struct page_range *range);
 // As mmap does, by its `flags`.
 int choose_pages(const struct address_space *space, uint64_t address, uint64_t size, int flags,
                  struct page_range *range);

@@ -13,8 +13,10 @@
 // A deadline can end a copy between chunks.
 #define COPY_CHUNK_SIZE (16 * MIB)
 
-int to_pages(uint64_t address, uint64_t size, struct page_range *range) {
+int to_pages(const struct address_space *space, uint64_t address, uint64_t size,
+             struct page_range *range) {
     uint64_t page = getpagesize();
+    address = offset_of_pointer(space, address);
     if (address % page != 0 || size == 0)
         return -EINVAL;
     if (address >= SLOT_SIZE || size > SLOT_SIZE - address)
@@ -36,7 +38,7 @@ int choose_pages(const struct address_space *space, uint64_t address, uint64_t s
                  struct page_range *range) {
     if (size == 0)
         return -EINVAL;
-    int error = to_pages(address, size, range);
+    int error = to_pages(space, address, size, range);
     bool is_free = !error && regions_states(&space->regions, *range) == 1 << PAGES_FREE;
     if (flags & MAP_FIXED_NOREPLACE)
         return error || is_free ? error : -EEXIST;
@@ -186,13 +188,14 @@ DEFINE_CALL(mmap) {
         error = map_shared_zeros(task, range, state);
     else
         error = map_zeros(task, range, state);
-    return error ? error : (long)range.start;
+    return error ? error : (long)pointer_to_offset(task->memory, range.start);
 }
 
 DEFINE_CALL(munmap) {
     struct page_range range;
-    return to_pages(arg[0].word, arg[1].word, &range) ? -EINVAL
-                                                      : map_zeros(task, range, PAGES_FREE);
+    return to_pages(task->memory, arg[0].word, arg[1].word, &range)
+               ? -EINVAL
+               : map_zeros(task, range, PAGES_FREE);
 }
 
 DEFINE_CALL(mprotect) {
@@ -201,7 +204,7 @@ DEFINE_CALL(mprotect) {
     int error = to_state(arg[2].integer, &state);
     if (error || arg[1].word == 0)
         return error;
-    error = to_pages(arg[0].word, arg[1].word, &range);
+    error = to_pages(task->memory, arg[0].word, arg[1].word, &range);
     if (error)
         return error;
     error = address_space_protect(task->memory, range, state);
@@ -215,7 +218,7 @@ DEFINE_CALL(msync) {
     if ((flags & ~(MS_ASYNC | MS_SYNC | MS_INVALIDATE)) ||
         ((flags & MS_ASYNC) && (flags & MS_SYNC)))
         return -EINVAL;
-    int error = to_pages(arg[0].word, arg[1].word ? arg[1].word : 1, &range);
+    int error = to_pages(task->memory, arg[0].word, arg[1].word ? arg[1].word : 1, &range);
     if (error || arg[1].word == 0)
         return error;
     if (regions_states(&task->memory->regions, range) & (1 << PAGES_FREE | 1 << PAGES_GUARD))
@@ -228,7 +231,7 @@ DEFINE_CALL(madvise) {
     struct page_range range;
     if (arg[1].word == 0)
         return 0;
-    int error = to_pages(arg[0].word, arg[1].word, &range);
+    int error = to_pages(task->memory, arg[0].word, arg[1].word, &range);
     if (error)
         return error;
     switch (arg[2].integer) {

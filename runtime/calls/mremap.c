@@ -80,7 +80,7 @@ static long move(struct task *task, const struct mapping *old, struct page_range
     bool has_contents = !old->pages.file && old->state != PAGES_RESERVED;
     int error = has_contents ? copy_pages(task, old, range) : map_like(task, old, range, 0);
     map_zeros(task, error ? range : old->pages.range, PAGES_FREE);
-    return error ? error : (long)range.start;
+    return error ? error : (long)pointer_to_offset(task->memory, range.start);
 }
 
 static long grow(struct task *task, const struct mapping *old, uint64_t size, bool may_move) {
@@ -88,7 +88,7 @@ static long grow(struct task *task, const struct mapping *old, uint64_t size, bo
     uint64_t more = size - size_of(range);
     if (choose_pages(task->memory, range.end, more, MAP_FIXED_NOREPLACE, &wanted) == 0) {
         int error = map_like(task, old, wanted, size_of(range));
-        return error ? error : (long)range.start;
+        return error ? error : (long)pointer_to_offset(task->memory, range.start);
     }
     int error = may_move ? choose_pages(task->memory, 0, size, 0, &wanted) : -ENOMEM;
     return error ? error : move(task, old, wanted);
@@ -99,14 +99,15 @@ DEFINE_CALL(mremap) {
     struct page_range range, wanted;
     if ((flags & ~(MREMAP_MAYMOVE | MREMAP_FIXED)) || flags == MREMAP_FIXED || !arg[2].word)
         return -EINVAL;
-    int error = to_pages(arg[0].word, arg[1].word, &range);
+    int error = to_pages(task->memory, arg[0].word, arg[1].word, &range);
     if (error)
         return error == -ENOMEM ? -EFAULT : error;
     if (arg[2].word >= SLOT_SIZE)
         return -ENOMEM;
     uint64_t size = align_up(arg[2].word, getpagesize());
     bool is_fixed = flags & MREMAP_FIXED;
-    if (is_fixed && (to_pages(arg[4].word, size, &wanted) || size_of(overlap_of(range, wanted))))
+    if (is_fixed &&
+        (to_pages(task->memory, arg[4].word, size, &wanted) || size_of(overlap_of(range, wanted))))
         return -EINVAL;
     struct page_range kept = overlap_of(range, (struct page_range){0, range.start + size});
     struct mapping old;
@@ -123,5 +124,6 @@ DEFINE_CALL(mremap) {
         return error;
     if (is_fixed)
         return move(task, &old, wanted);
-    return grows ? grow(task, &old, size, flags & MREMAP_MAYMOVE) : (long)range.start;
+    return grows ? grow(task, &old, size, flags & MREMAP_MAYMOVE)
+                 : (long)pointer_to_offset(task->memory, range.start);
 }

@@ -96,6 +96,10 @@ void lfi_error_free(lfi_error *error);
 lfi_error *lfi_engine_new(lfi_engine **result);
 void lfi_engine_free(lfi_engine *engine);
 
+// From now on the engine also loads, and its guests can execve, programs that were built with
+// -flfi-sandbox=stores. Such a guest can read all of this process, other sandboxes included.
+void lfi_engine_allow_stores_only(lfi_engine *engine);
+
 // Each copies a program and verifies the copy. Later changes to the original have no effect.
 // A program for another architecture than this one is rejected.
 lfi_error *lfi_module_from_file(lfi_engine *engine, const char *path, lfi_module **result);
@@ -237,6 +241,9 @@ typedef struct {
 lfi_error *lfi_module_function(const lfi_module *module, const char *name, const char *signature,
                                lfi_function *result);
 lfi_error *lfi_module_address(const lfi_module *module, const char *name, lfi_ptr *result);
+// An address from lfi_module_address as this guest's own pointer to it. Only a stores-only guest's
+// is another number.
+lfi_ptr lfi_sandbox_pointer(const lfi_sandbox *sandbox, lfi_ptr address);
 
 // For a function pointer that the guest gave. Calling a bad one is a trap.
 lfi_error *lfi_function_at(lfi_ptr address, const char *signature, lfi_function *result);

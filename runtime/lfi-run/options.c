@@ -26,6 +26,7 @@ static const char help[] =
     "  --processes N            limit the number of processes (default: 256)\n"
     "  --threads N              limit the threads of all processes (default: 1024)\n"
     "  --timeout TIME           limit wall-clock time, as in 500ms, 2s, 5m or 1h\n"
+    "  --sandbox full|stores    with stores, also run programs that can read all of lfi-run\n"
     "  --trace                  print runtime calls and signals on standard error, as strace "
     "would\n"
     "  --gdb                    debug the program; gdb's options, such as -ex run, may follow.\n"
@@ -80,6 +81,13 @@ static struct limit_option parse_count(const char *option, const char *text) {
     if (count == 0 || end > text + strspn(text, " 0123456789") || end[strspn(end, " ")])
         fail(STATUS_FAILED, "%s %s: expected a whole number, 1 or more", option, text);
     return (struct limit_option){text, count};
+}
+
+// Whether it allows stores-only programs.
+static bool parse_sandbox(const char *text) {
+    if (strcasecmp(text, "full") != 0 && strcasecmp(text, "stores") != 0)
+        fail(STATUS_FAILED, "--sandbox %s: expected full or stores", text);
+    return strcasecmp(text, "stores") == 0;
 }
 
 static struct directory_option parse_directory(const char *text) {
@@ -155,16 +163,25 @@ static bool take_gdb_option(int count, char **arguments, struct options *options
 }
 
 void options_parse(int count, char **arguments, struct options *options) {
-    static const struct option known[] = {
-        {"dir", required_argument, NULL, 'd'},       {"listen", required_argument, NULL, 'l'},
-        {"connect", required_argument, NULL, 'c'},   {"env", required_argument, NULL, 'e'},
-        {"inherit-env", no_argument, NULL, 'i'},     {"argv0", required_argument, NULL, '0'},
-        {"memory", required_argument, NULL, 'm'},    {"timeout", required_argument, NULL, 't'},
-        {"processes", required_argument, NULL, 'P'}, {"threads", required_argument, NULL, 'T'},
-        {"trace", no_argument, NULL, 'r'},           {"gdb", no_argument, NULL, 'g'},
-        {"debuggee", no_argument, NULL, 'D'},        {"perf-map", no_argument, NULL, 'p'},
-        {"slot-zero", no_argument, NULL, 'z'},       {"help", no_argument, NULL, 'h'},
-        {"version", no_argument, NULL, 'V'},         {0}};
+    static const struct option known[] = {{"dir", required_argument, NULL, 'd'},
+                                          {"listen", required_argument, NULL, 'l'},
+                                          {"connect", required_argument, NULL, 'c'},
+                                          {"env", required_argument, NULL, 'e'},
+                                          {"inherit-env", no_argument, NULL, 'i'},
+                                          {"argv0", required_argument, NULL, '0'},
+                                          {"memory", required_argument, NULL, 'm'},
+                                          {"timeout", required_argument, NULL, 't'},
+                                          {"processes", required_argument, NULL, 'P'},
+                                          {"threads", required_argument, NULL, 'T'},
+                                          {"trace", no_argument, NULL, 'r'},
+                                          {"gdb", no_argument, NULL, 'g'},
+                                          {"debuggee", no_argument, NULL, 'D'},
+                                          {"perf-map", no_argument, NULL, 'p'},
+                                          {"slot-zero", no_argument, NULL, 'z'},
+                                          {"help", no_argument, NULL, 'h'},
+                                          {"version", no_argument, NULL, 'V'},
+                                          {"sandbox", required_argument, NULL, 'S'},
+                                          {0}};
     *options = (struct options){
         .directories = must_allocate(calloc(count + 1, sizeof *options->directories)),
         .environment = (const char **)must_allocate(calloc(count + 1, sizeof(char *))),
@@ -220,6 +237,9 @@ void options_parse(int count, char **arguments, struct options *options) {
             break;
         case 'g':
             options->wants_gdb = true;
+            break;
+        case 'S':
+            options->allows_stores_only = parse_sandbox(optarg);
             break;
         case 'D':
             options->is_debuggee = options->wants_slot_zero = true;

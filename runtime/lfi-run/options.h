@@ -30,6 +30,7 @@ struct options {
     struct limit_option timeout; // in nanoseconds
     struct limit_option processes;
     struct limit_option threads;
+    bool allows_stores_only;
     bool wants_trace;
     bool wants_gdb;
     struct words for_gdb;      // gdb's own options

@@ -13,7 +13,7 @@ static lfi_error *check(const lfi_sandbox *sandbox, lfi_ptr address, size_t size
     if (sandbox->memory.is_lost)
         return error_new(LFI_ERROR_HOST, "the guest's memory is lost: free this sandbox");
     bool is_write = access == LFI_READ_WRITE;
-    struct page_range range = {address.bits, address.bits + size};
+    struct page_range range = guest_offsets(&sandbox->task, address, size);
     if (!guest_range(&sandbox->task, address, size) ||
         (regions_states(&sandbox->memory.regions, range) &
          ~(is_write ? WRITABLE_PAGES : READABLE_PAGES)))
@@ -33,6 +33,10 @@ static lfi_error *find(lfi_sandbox *sandbox, lfi_ptr address, size_t size, lfi_a
         return trap_refusal(sandbox);
     *result = bytes;
     return NULL;
+}
+
+lfi_ptr lfi_sandbox_pointer(const lfi_sandbox *sandbox, lfi_ptr address) {
+    return (lfi_ptr){pointer_to_offset(&sandbox->memory, address.bits)};
 }
 
 lfi_error *lfi_sandbox_borrow(lfi_sandbox *sandbox, lfi_ptr address, size_t size, lfi_access access,
@@ -69,7 +73,8 @@ lfi_error *lfi_sandbox_read_string(lfi_sandbox *sandbox, lfi_ptr source, size_t 
     lfi_error *error = find(sandbox, source, 1, LFI_READ_ONLY, &bytes);
     if (error)
         return error;
-    struct page_range rest = {source.bits, SLOT_SIZE}, readable;
+    struct page_range rest = {offset_of_pointer(&sandbox->memory, source.bits), SLOT_SIZE},
+                      readable;
     regions_take_run(&sandbox->memory.regions, &rest, READABLE_PAGES, &readable);
     bool is_limited = max_length < size_of(readable);
     size_t room = is_limited ? max_length + 1 : size_of(readable), length = strnlen(bytes, room);

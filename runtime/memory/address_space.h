@@ -11,7 +11,8 @@
 #include "memory/written_pages.h"
 
 struct address_space {
-    uint8_t *base; // NULL for slot zero
+    uint8_t *base;         // NULL for slot zero
+    uint64_t pointer_base; // what the guest's pointers add to an offset: the base, if stores-only
     lfi_module *module;
     const struct memory_image *origin;
     struct regions regions;
@@ -35,6 +36,16 @@ struct address_space {
     bool may_have_hole;      // so the slot must never be used or wiped again
     bool has_anonymous_text; // for perf
 };
+
+// Like a guard, this takes a bare offset too. Anything else outside the slot stays outside.
+static inline uint64_t offset_of_pointer(const struct address_space *space, uint64_t pointer) {
+    uint64_t offset = pointer - space->pointer_base;
+    return offset < SLOT_SIZE ? offset : pointer;
+}
+
+static inline uint64_t pointer_to_offset(const struct address_space *space, uint32_t offset) {
+    return space->pointer_base + offset;
+}
 
 // Brings the budget up to date with the record, whatever the limits.
 void address_space_bill(struct address_space *space);

@@ -71,6 +71,7 @@ lfi_error *address_space_init(struct address_space *space, lfi_sandbox *sandbox,
     if (error)
         return error;
     space->module = module;
+    space->pointer_base = module_is_stores_only(module) ? (uintptr_t)space->base : 0;
     if (!regions_copy(&space->regions, &origin->regions))
         return error_out_of_memory();
     return map_all(space) ? NULL : error_from_mapping("map the program");

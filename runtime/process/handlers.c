@@ -13,7 +13,8 @@ static uint32_t stack_pointer(const struct task *task) {
 
 static bool is_on_alternate_stack(const struct task *task) {
     const struct signal_stack *stack = &task->signals.stack;
-    return !(stack->flags & AUTODISARM) && stack_pointer(task) - stack->address - 1 < stack->size;
+    uint64_t height = pointer_to_offset(task->memory, stack_pointer(task)) - stack->address;
+    return !(stack->flags & AUTODISARM) && height - 1 < stack->size;
 }
 
 struct signal_stack handler_stack(const struct task *task) {
@@ -66,10 +67,15 @@ void handler_take_fault(struct task *task) {
     if (fault->number == SIGSEGV)
         arch_find_guarded_target(task, address, &address);
     // To the kernel all of a slot is mapped.
-    if (fault->number == SIGSEGV && fault->code == SEGV_ACCERR && is_unmapped(task, address))
+    bool is_elsewhere = fault_is_elsewhere(task);
+    if (fault->number == SIGSEGV && fault->code == SEGV_ACCERR && !is_elsewhere &&
+        is_unmapped(task, address))
         info.si_code = SEGV_MAPERR;
-    if (fault->code != SI_KERNEL)                  // or else the processor gave none
-        info.si_addr = (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr)
+    // A guard has added the base to a null pointer.
+    uintptr_t pointer = address < EDGE_SIZE ? address : pointer_to_offset(task->memory, address);
+    if (fault->code != SI_KERNEL) // or else the processor gave none
+        info.si_addr =
+            (void *)(is_elsewhere ? fault->address : pointer); // NOLINT(performance-no-int-to-ptr)
     if (force(task, &info))
         fault->number = 0;
 }
@@ -87,8 +93,9 @@ void handler_enter(struct task *task, int number, const lfi_event *interrupted) 
     uint32_t top = stack_pointer(task) - ARCH_RED_ZONE_SIZE;
     if ((action.flags & SA_ONSTACK) && signals->stack.size && !is_on_alternate_stack(task))
         top = signals->stack.address + signals->stack.size;
-    if (top - signals->stack.address <= signals->stack.size)
-        context.floor = signals->stack.address;
+    uint64_t floor = offset_of_pointer(task->memory, signals->stack.address);
+    if (top - floor <= signals->stack.size)
+        context.floor = floor;
 
     arch_park(&task->cpu);
     if (arch_enter_handler(task, top, &action, &info, &context)) {

@@ -67,11 +67,16 @@ struct task {
     struct processor_clock clock;
     struct fault fault;
     struct task *next_by_id;
-    uint32_t futex; // the address that it waits on
+    uint32_t futex; // the offset of the word that it waits on
     uint32_t futex_bits;
     lfi_ptr clear_on_exit; // as set_tid_address gave it
     lfi_ptr robust_list;
     char name[16];
 };
+
+// Whether its fault was that of an unconfined load, outside the slot.
+static inline bool fault_is_elsewhere(const struct task *task) {
+    return task->memory->pointer_base && task->fault.address - task->cpu.base >= SLOT_SIZE;
+}
 
 #endif

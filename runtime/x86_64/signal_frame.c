@@ -112,7 +112,9 @@ bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_act
     struct cpu *cpu = &task->cpu;
     struct extension extension;
     put_extension(cpu, &extension);
-    lfi_ptr extension_at = {align_down(top - size_of_extension(cpu), FXSAVE_ALIGNMENT)};
+    const struct address_space *memory = task->memory;
+    uint64_t end = align_down(top - size_of_extension(cpu), FXSAVE_ALIGNMENT);
+    lfi_ptr extension_at = {memory->pointer_base + end};
     struct frame frame = {
         .restorer = action->restorer,
         .context = {.stack = context->stack,
@@ -123,18 +125,18 @@ bool arch_enter_handler(struct task *task, uint32_t top, const struct signal_act
     uint64_t *saved = frame.context.registers;
     for (int i = 0; i < ARCH_REGISTER_COUNT; i++)
         saved[place_in_context(i)] = cpu->registers[i];
-    saved[REG_RSP] = (uint32_t)cpu->registers[RSP];
-    saved[REG_RIP] = (uint32_t)cpu->pc;
+    saved[REG_RSP] = pointer_to_offset(memory, cpu->registers[RSP]);
+    saved[REG_RIP] = pointer_to_offset(memory, cpu->pc);
     saved[REG_EFL] = flags_of(cpu);
-    uint64_t at = align_down(extension_at.bits - sizeof frame, STACK_ALIGNMENT) - sizeof(uint64_t);
+    uint64_t at = align_down(end - sizeof frame, STACK_ALIGNMENT) - sizeof(uint64_t);
     if (at < context->floor ||
         guest_write(task, extension_at, &extension, size_of_extension(cpu)) != 0 ||
         guest_write(task, (lfi_ptr){at}, &frame, sizeof frame) != 0)
         return false;
 
     cpu->registers[RDI] = info->si_signo;
-    cpu->registers[RSI] = at + offsetof(struct frame, info);
-    cpu->registers[RDX] = at + offsetof(struct frame, context);
+    cpu->registers[RSI] = pointer_to_offset(memory, at + offsetof(struct frame, info));
+    cpu->registers[RDX] = pointer_to_offset(memory, at + offsetof(struct frame, context));
     cpu->registers[RAX] = 0;
     cpu->registers[RSP] = cpu->base + at;
     cpu->pc = cpu->base + guard_target(cpu, action->handler);

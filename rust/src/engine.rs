@@ -22,6 +22,13 @@ impl Engine {
         Ok(Self { raw })
     }
 
+    /// From now on the engine also loads, and its guests can `execve`, programs that were built with
+    /// `-flfi-sandbox=stores`. Such a guest can read all of this process, other sandboxes included.
+    pub fn allow_stores_only(&self) {
+        // SAFETY: the engine is live.
+        unsafe { sys::lfi_engine_allow_stores_only(self.raw) }
+    }
+
     /// Gives the next sandbox the slot at address zero, for a debugger or a profiler. Attach a
     /// debugger only for a guest that you would run natively.
     pub fn reserve_slot_zero(&self) -> Result<()> {

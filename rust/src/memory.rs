@@ -7,6 +7,13 @@ use crate::error::{check, obtain};
 use crate::{Access, Guest, GuestPtr, Result, Scalar, strings, sys};
 
 impl<T> Guest<T> {
+    /// An address from [`Module::address`](crate::Module::address) as this guest's own pointer to it.
+    /// Only a stores-only guest's is another number.
+    pub fn pointer(&self, address: GuestPtr) -> GuestPtr {
+        // SAFETY: the sandbox is live.
+        unsafe { sys::lfi_sandbox_pointer(self.raw(), address) }
+    }
+
     /// Calls the library's `malloc`, and checks the block.
     pub fn allocate(&mut self, size: usize) -> Result<GuestPtr> {
         // SAFETY: there is nothing to copy, and nothing is borrowed.

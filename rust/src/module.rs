@@ -90,7 +90,8 @@ impl<T> Module<T> {
             .map(DynamicFunction)
     }
 
-    /// The address of an export, which is the same in every sandbox.
+    /// The address of an export, which is the same in every sandbox. A stores-only guest itself
+    /// needs it as [`Guest::pointer`](crate::Guest::pointer) gives it.
     pub fn address(&self, name: &str) -> Result<GuestPtr> {
         let name = to_c(name)?;
         // SAFETY: the module and the string are live.

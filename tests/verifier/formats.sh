@@ -30,7 +30,7 @@ link good <<<'.globl _start; _start: trap'
 
 expect_status 2 lfi-verify --json --max-violations 1 good ./app good.o missing
 expect_equal "$(cat stderr)" ""
-expect_json 'del(.files)' "{\"version\": 1, \"release\": \"$(lfi-verify --version | cut -d' ' -f2)\", \"denied\": []}"
+expect_json 'del(.files)' "{\"version\": 1, \"release\": \"$(lfi-verify --version | cut -d' ' -f2)\", \"sandbox\": \"full\", \"denied\": []}"
 expect_json '.files[:2]' "$(
     cat <<END
 [{"path": "good", "uri": "good", "verdict": "accepted", "architecture": "$arch", "kind": null,

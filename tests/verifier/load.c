@@ -45,7 +45,7 @@ int main(void) {
         }
         verdict = lfi_verifier_check_text(
             file, size, text, layout.map_distance ? map : NULL, layout.page_size,
-            (struct lfi_host){.thread_block_offset = THREAD_BLOCK_OFFSET}, &state, message);
+            (struct lfi_host){.thread_block_offset = THREAD_BLOCK_OFFSET}, false, &state, message);
     }
     if (verdict != LFI_VERDICT_ACCEPTED) {
         (void)fputs(message, stderr);

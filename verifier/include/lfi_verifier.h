@@ -12,6 +12,9 @@ enum { LFI_VERIFIER_MAX_SEGMENTS = 16, LFI_VERIFIER_MESSAGE_SIZE = 1024 };
 // The same values as lfi-verify's exit status.
 enum lfi_verdict { LFI_VERDICT_ACCEPTED = 0, LFI_VERDICT_REJECTED = 1, LFI_VERDICT_UNUSABLE = 2 };
 
+// What a program claims to confine. Stores-only leaves out loads.
+enum lfi_mode { LFI_MODE_FULL = 1, LFI_MODE_STORES_ONLY = 2 };
+
 // Processor state that the text can read or change, beyond the general registers, the arithmetic
 // flags and %xmm0-15. A transition need not save or scrub the rest.
 enum lfi_x86_64_state {
@@ -44,6 +47,7 @@ struct lfi_segment {
 
 struct lfi_layout {
     uint32_t machine; // EM_X86_64 or EM_AARCH64, whatever the host: a loader must check it
+    uint32_t mode;
     uint32_t page_size;
     uint32_t entry;
     uint32_t map_distance;           // 0 on ARM64, which has no target map
@@ -71,14 +75,16 @@ enum lfi_verdict lfi_verifier_read_layout(const uint8_t *file, size_t file_size,
 // Checks `text`, the loader's private copy of the text segment of `file`. `text` and `map` each
 // hold `pages_size` bytes: the segment's size rounded up to whole pages of the layout's page_size.
 // For ARM64 `map` is NULL. `file` must not have changed since lfi_verifier_read_layout, and nothing
-// else may touch the buffers during the call.
+// else may touch the buffers during the call. A stores-only program is refused unless it is
+// allowed.
 //
 // On acceptance `text` is ready to seal and run: its tail is filled with traps, and its
 // thread-block forms and returns suit `host`. `map` holds the target map, and `state` the set of
 // processor state that the text can touch.
 enum lfi_verdict lfi_verifier_check_text(const uint8_t *file, size_t file_size, uint8_t *text,
                                          uint8_t *map, size_t pages_size, struct lfi_host host,
-                                         uint32_t *state, char message[LFI_VERIFIER_MESSAGE_SIZE]);
+                                         bool allows_stores_only, uint32_t *state,
+                                         char message[LFI_VERIFIER_MESSAGE_SIZE]);
 
 // For accepted ARM64 text, which runs at `address`: whether it is safe to resume `offset` bytes
 // into it, whatever the address registers in the set `unguarded` hold. Register n is bit n.

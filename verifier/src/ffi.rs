@@ -1,6 +1,6 @@
 //! The C interface. `include/lfi_verifier.h` gives each function's contract.
 
-use crate::{Error, Host, Layout, Policy, check_text, read_layout};
+use crate::{Error, Host, Layout, Mode, Policy, check_text, read_layout};
 use std::ffi::c_uint;
 use std::mem::MaybeUninit;
 use std::slice;
@@ -37,6 +37,7 @@ pub unsafe extern "C" fn lfi_verifier_check_text(
     map: *mut u8,
     pages_size: usize,
     host: Host,
+    allows_stores_only: bool,
     state: &mut MaybeUninit<u32>,
     message: &mut Message,
 ) -> c_uint {
@@ -50,7 +51,12 @@ pub unsafe extern "C" fn lfi_verifier_check_text(
     };
     let result = read_layout(file).and_then(|layout| {
         let map = map.filter(|_| layout.map_size() != 0).unwrap_or_default();
-        check_text(&layout, text, map, host, Policy::default())
+        let mode = if allows_stores_only {
+            Mode::StoresOnly
+        } else {
+            Mode::Full
+        };
+        check_text(&layout, text, map, host, Policy::default().accepting(mode))
     });
     report(result, state, file, message)
 }

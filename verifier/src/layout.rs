@@ -3,7 +3,7 @@
 use crate::elf::{Elf, malformed};
 use crate::rule::require;
 use crate::{Error, Rule, arm64, x86_64};
-use goblin::elf64::header::{EM_AARCH64, EM_X86_64, ET_EXEC};
+use goblin::elf64::header::{EM_AARCH64, EM_X86_64, ET_DYN, ET_EXEC};
 use goblin::elf64::program_header::{
     PF_R, PF_W, PF_X, PT_DYNAMIC, PT_INTERP, PT_LOAD, PT_NOTE, ProgramHeader,
 };
@@ -18,13 +18,21 @@ const MAP_DISTANCE_LIMIT: u32 = 2 << 30;
 const NOTE_NAME: &str = "LFI";
 const NOTE_TYPE: u32 = 1;
 const ABI_VERSION: u32 = 1;
-const MODE_FULL: u32 = 1;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Machine {
     X86_64 = EM_X86_64 as u32,
     Arm64 = EM_AARCH64 as u32,
+}
+
+/// What a program claims to confine.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)]
+pub enum Mode {
+    Full = 1,
+    /// Stores and jumps, but not loads.
+    StoresOnly = 2,
 }
 
 /// `struct lfi_segment` in `lfi_verifier.h`.
@@ -43,6 +51,7 @@ pub struct Segment {
 #[repr(C)]
 pub struct Layout {
     machine: Machine,
+    mode: Mode,
     page_size: u32,
     pub(crate) entry: u32,
     pub(crate) map_distance: u32,
@@ -66,11 +75,12 @@ pub fn read_layout(file: &[u8]) -> Result<Layout, Error> {
         }
     }
     // The note comes first, since its absence explains all else that is wrong with a native program.
-    let map_distance = read_note(&elf)?;
-    require(is_static_executable(&elf), Rule::StaticExecutable)?;
+    let (mode, map_distance) = read_note(&elf)?;
+    require(is_static_executable(&elf, mode), Rule::StaticExecutable)?;
 
     let mut layout = Layout {
         machine: elf.machine,
+        mode,
         page_size: match elf.machine {
             Machine::X86_64 => x86_64::PAGE_SIZE,
             Machine::Arm64 => arm64::PAGE_SIZE,
@@ -112,6 +122,10 @@ pub fn read_layout(file: &[u8]) -> Result<Layout, Error> {
 impl Layout {
     pub fn machine(&self) -> Machine {
         self.machine
+    }
+
+    pub fn mode(&self) -> Mode {
+        self.mode
     }
 
     pub fn segments(&self) -> &[Segment] {
@@ -219,8 +233,8 @@ fn between_edges(range: Range<u64>) -> bool {
     EDGE_SIZE <= range.start && range.end <= SLOT_SIZE - EDGE_SIZE
 }
 
-/// Returns the map distance.
-fn read_note(elf: &Elf) -> Result<u32, Error> {
+/// Returns the mode and the map distance.
+fn read_note(elf: &Elf) -> Result<(Mode, u32), Error> {
     let mut found = None;
     for segment in elf
         .program_headers()
@@ -253,19 +267,24 @@ fn read_note(elf: &Elf) -> Result<u32, Error> {
     let ([_version, mode, map_distance], []) = (words, rest) else {
         return Err(Rule::NoteFormat.into());
     };
-    require(u32::from_le_bytes(*mode) == MODE_FULL, Rule::Mode)?;
-    Ok(u32::from_le_bytes(*map_distance))
+    let mut modes = [Mode::Full, Mode::StoresOnly].into_iter();
+    let mode = modes.find(|known| *known as u32 == u32::from_le_bytes(*mode));
+    Ok((mode.ok_or(Rule::Mode)?, u32::from_le_bytes(*map_distance)))
 }
 
-/// Nothing would apply a relocation, so one is no danger, but the program would not work.
-fn is_static_executable(elf: &Elf) -> bool {
+/// Nothing would apply a relocation, so one is no danger, but the program would not work. A
+/// stores-only program applies its own, with stores that are confined like any other.
+fn is_static_executable(elf: &Elf, mode: Mode) -> bool {
     let has_relocations = elf.section_headers().any(|section| {
         matches!(section.sh_type, SHT_REL | SHT_RELA)
             && section.sh_flags & u64::from(SHF_ALLOC) != 0
             && section.sh_size != 0
     });
-    let is_dynamic = elf
-        .program_headers()
-        .any(|segment| matches!(segment.p_type, PT_INTERP | PT_DYNAMIC));
-    elf.header.e_type == ET_EXEC && !is_dynamic && !has_relocations
+    let has = |kind| elf.program_headers().any(|segment| segment.p_type == kind);
+    let is_fixed = elf.header.e_type == ET_EXEC && !has(PT_DYNAMIC) && !has_relocations;
+    !has(PT_INTERP)
+        && match mode {
+            Mode::Full => is_fixed,
+            Mode::StoresOnly => elf.header.e_type == ET_DYN,
+        }
 }

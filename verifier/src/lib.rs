@@ -19,7 +19,7 @@ pub mod x86_64;
 pub use class::Class;
 pub use elf::{Elf, HEADER_SIZE};
 pub use error::{Error, printable};
-pub use layout::{Layout, Machine, Segment, read_layout};
+pub use layout::{Layout, Machine, Mode, Segment, read_layout};
 pub use policy::Policy;
 pub use rule::Rule;
 pub use survey::{Violation, violations};
@@ -60,6 +60,7 @@ pub fn check_text(
             "the buffers are not the size of the text's pages",
         ));
     }
+    let policy = policy.for_text_of(layout)?;
     let (text, tail) = text.split_at_mut(layout.text().file_size as usize);
     match layout.machine() {
         Machine::X86_64 => {

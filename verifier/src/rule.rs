@@ -41,8 +41,10 @@ rules! {
     NoteFormat "note-format" "there must be exactly one LFI note, of three words" RELINK,
     AbiVersion "abi-version" "the program needs a version of the sandbox ABI other than 1"
         "rebuild it with this release of lfi-clang",
-    Mode "mode" "the program does not claim to confine loads, stores and jumps"
-        "rebuild it with lfi-clang's default sandbox",
+    Mode "mode" "the program claims an unknown kind of sandbox"
+        "rebuild it with this release of lfi-clang",
+    StoresOnly "stores-only" "the program's loads are not confined, so it could read all of its host"
+        "build it without -flfi-sandbox=stores, or allow that with --sandbox stores",
     StaticExecutable "static-executable" "this is not a static executable at a fixed address, free of relocations"
         "link it with lfi-clang, without -shared, -pie, -r or indirect functions",
     SegmentCount "segment-count" "there are more than 16 loadable segments" RELINK,

@@ -34,9 +34,10 @@ pub fn violations(
     limit: usize,
     length_of: impl Fn(&[u8]) -> Option<usize>,
 ) -> Result<Vec<Violation>, Error> {
-    let layout = match read_layout(file) {
+    let structure = read_layout(file).and_then(|layout| Ok((policy.for_text_of(&layout)?, layout)));
+    let (policy, layout) = match structure {
         Err(Error::Rejected { rule, address }) => return Ok(vec![Violation { rule, address }]),
-        layout => layout?,
+        structure => structure?,
     };
     let text = &mut file[layout.text_range()];
     let mut map = zeros(layout.map_size())?;

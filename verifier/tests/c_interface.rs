@@ -27,6 +27,7 @@ unsafe extern "C" {
         map: *mut u8,
         pages_size: usize,
         host: Host,
+        allows_stores_only: bool,
         state: *mut u32,
         message: *mut u8,
     ) -> u32;
@@ -73,7 +74,10 @@ fn the_text_comes_with_its_verdict() {
         thread_block_offset: -64,
         exclusive_memory: false,
     };
+    let stores_only = X86_64.assemble("header ET_DYN; text; note mode=2; movq (%rdi), %rax");
     for (file, has_map, expected) in [
+        (stores_only.clone(), true, REJECTED),
+        (stores_only.clone(), true, ACCEPTED),
         (X86_64.assemble("fld1; jmp *%fs:ENTRY"), true, ACCEPTED),
         (X86_64.assemble("syscall"), true, REJECTED),
         (ARM64.assemble("fmov d0, x0"), false, ACCEPTED),
@@ -81,6 +85,7 @@ fn the_text_comes_with_its_verdict() {
         (ARM64.assemble("fmov d0, x0"), true, ACCEPTED),
         (ARM64.assemble("svc #0"), false, REJECTED),
     ] {
+        let allows_stores_only = file == stores_only && expected == ACCEPTED;
         let size = read_layout(&file).unwrap().text_pages_size();
         let (mut text, mut map, mut state) = (vec![0; size], vec![0; size], 0);
         text[..text_of(&file).len()].copy_from_slice(text_of(&file));
@@ -99,11 +104,17 @@ fn the_text_comes_with_its_verdict() {
                 map_start,
                 size,
                 host,
+                allows_stores_only,
                 &mut state,
                 message,
             )
         });
-        assert_eq!(verdict, (expected, message_for(&file)));
+        let message = if allows_stores_only {
+            String::new()
+        } else {
+            message_for(&file)
+        };
+        assert_eq!(verdict, (expected, message));
         if let Ok(loaded) = load(&file, host.thread_block_offset) {
             assert!(text == loaded.text && map.starts_with(&loaded.map) && state == loaded.state);
         }

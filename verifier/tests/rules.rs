@@ -1,9 +1,10 @@
 //! `ARCHITECTURE/rules/NAME.diff` holds the cases of the rule NAME, one to a paragraph. Each is two
 //! programs: the one with the `-` lines must be refused for that rule, and its twin with the `+` lines
-//! accepted. Those in `structure/` hold on both architectures.
+//! accepted. Those in `structure/` hold on both architectures, and those in
+//! `ARCHITECTURE/stores-only/` for that mode.
 
-use crate::assemble::{ARCHITECTURES, Architecture, X86_64};
-use lfi_verifier::{Class, Error, Policy, Rule, verify_under};
+use crate::assemble::{ARCHITECTURES, ARM64, Architecture, X86_64};
+use lfi_verifier::{Class, Error, Mode, Policy, Rule, verify_under};
 use std::fs;
 use std::path::PathBuf;
 
@@ -11,17 +12,22 @@ const DIRECTORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests");
 
 pub struct Case {
     pub rule: Rule,
+    pub mode: Mode,
     pub text: String,
     pub refused: Vec<u8>,
     pub accepted: Vec<u8>,
 }
 
 fn files(architecture: &Architecture) -> Vec<(Rule, PathBuf)> {
-    let mut paths: Vec<_> = ["structure", &format!("{}/rules", architecture.directory)]
-        .iter()
-        .flat_map(|directory| fs::read_dir(format!("{DIRECTORY}/{directory}")).unwrap())
-        .map(|entry| entry.unwrap().path())
-        .collect();
+    let mut paths: Vec<_> = [
+        "structure",
+        &format!("{}/rules", architecture.directory),
+        &format!("{}/stores-only", architecture.directory),
+    ]
+    .iter()
+    .flat_map(|directory| fs::read_dir(format!("{DIRECTORY}/{directory}")).unwrap())
+    .map(|entry| entry.unwrap().path())
+    .collect();
     paths.sort();
     let with_rule = |path: PathBuf| {
         let rule = Rule::ALL
@@ -39,7 +45,14 @@ pub fn cases(architecture: &Architecture) -> Vec<Case> {
     let mut paragraphs = Vec::new();
     for (rule, path) in files(architecture) {
         let file = fs::read_to_string(&path).unwrap();
-        paragraphs.extend(file.split("\n\n").map(|text| (rule, text.to_owned())));
+        let (mode, start) = match path.parent().unwrap().ends_with("stores-only") {
+            true => (Mode::StoresOnly, "  header ET_DYN; text; note mode=2\n"),
+            false => (Mode::Full, ""),
+        };
+        paragraphs.extend(
+            file.split("\n\n")
+                .map(|text| ((rule, mode), format!("{start}{text}"))),
+        );
     }
     let assemble_without = |sign| {
         let side = |text: &str| {
@@ -55,8 +68,9 @@ pub fn cases(architecture: &Architecture) -> Vec<Case> {
     };
     let programs = assemble_without('+').into_iter().zip(assemble_without('-'));
     (paragraphs.into_iter().zip(programs))
-        .map(|((rule, text), (refused, accepted))| Case {
+        .map(|(((rule, mode), text), (refused, accepted))| Case {
             rule,
+            mode,
             text,
             refused,
             accepted,
@@ -72,7 +86,12 @@ fn each_rule_refuses_its_cases_and_accepts_their_twins() {
             .iter()
             .copied()
             .find(|class| class.name() == case.rule.name());
-        let verify = |file| verify_under(file, Policy::denying(denied.as_slice()));
+        let verify = |file| {
+            verify_under(
+                file,
+                Policy::denying(denied.as_slice()).accepting(case.mode),
+            )
+        };
         let (refused, accepted) = (verify(&case.refused), verify(&case.accepted));
         let fired = matches!(refused, Err(Error::Rejected { rule, .. }) if rule == case.rule);
         if !fired || accepted.is_err() {
@@ -127,6 +146,27 @@ fn the_manual_has_each_rule() {
                 manual.contains(&format!("# `{name}`"))
                     || manual.contains(&format!("\n| `{name}` |")),
                 "{name}"
+            );
+        }
+    }
+}
+
+#[test]
+fn allowing_stores_only_programs_frees_no_other() {
+    let policy = Policy::default().accepting(Mode::StoresOnly);
+    for (architecture, load) in [(X86_64, "movq (%rdi), %rax"), (ARM64, "ldr x0, [x1]")] {
+        let rule = |source: &str| match verify_under(&architecture.assemble(source), policy) {
+            Err(Error::Rejected { rule, .. }) => Some(rule),
+            verdict => verdict.map(|()| None).unwrap(),
+        };
+        assert_eq!(rule(load), Some(Rule::Memory));
+        let dynamic =
+            "text; note mode=2; segment 0, type=PT_DYNAMIC; section SHT_RELA, SHF_ALLOC, 24";
+        assert_eq!(rule(&format!("header ET_DYN; {dynamic}; {load}")), None);
+        for start in ["header ET_EXEC", "header ET_DYN; segment 0, type=PT_INTERP"] {
+            assert_eq!(
+                rule(&format!("{start}; {dynamic}; {load}")),
+                Some(Rule::StaticExecutable)
             );
         }
     }

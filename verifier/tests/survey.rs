@@ -2,7 +2,7 @@
 
 use crate::assemble::{ARCHITECTURES, ARM64, X86_64};
 use crate::rules::cases;
-use lfi_verifier::{Error, Policy, Rule, read_layout, verify, violations};
+use lfi_verifier::{Error, Policy, Rule, read_layout, verify_under, violations};
 
 /// Each with its offset in the text. An x86-64 instruction that is not allowed counts as two bytes.
 fn found(file: &[u8], limit: usize) -> Vec<(u32, Rule)> {
@@ -17,9 +17,10 @@ fn found(file: &[u8], limit: usize) -> Vec<(u32, Rule)> {
 fn it_is_empty_only_for_an_accepted_file_and_has_the_verdict() {
     for case in ARCHITECTURES.iter().flat_map(cases) {
         for file in [case.refused, case.accepted] {
+            let policy = Policy::default().accepting(case.mode);
             let mut copy = file.clone();
-            let all = violations(&mut copy, Policy::default(), 100, |_| None).unwrap();
-            match verify(&file) {
+            let all = violations(&mut copy, policy, 100, |_| None).unwrap();
+            match verify_under(&file, policy) {
                 Ok(()) => assert_eq!(all, [], "{}", case.text),
                 Err(error) => assert!(
                     all.into_iter().any(|one| Error::from(one) == error),

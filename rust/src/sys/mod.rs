@@ -148,6 +148,7 @@ functions! {
 
     fn lfi_engine_new(result: *mut *mut lfi_engine) -> Status;
     fn lfi_engine_free(engine: *mut lfi_engine);
+    fn lfi_engine_allow_stores_only(engine: *mut lfi_engine);
     fn lfi_engine_reserve_slot_zero(engine: *mut lfi_engine) -> Status;
 
     fn lfi_module_from_file(engine: *mut lfi_engine, path: *const c_char,
@@ -159,6 +160,7 @@ functions! {
         signature: *const c_char, result: *mut lfi_function) -> Status;
     fn lfi_module_address(module: *const lfi_module, name: *const c_char,
         result: *mut lfi_ptr) -> Status;
+    fn lfi_sandbox_pointer(sandbox: *const lfi_sandbox, address: lfi_ptr) -> lfi_ptr;
     fn lfi_module_link(module: *mut lfi_module, imports: *const lfi_import, count: usize) -> Status;
     fn lfi_function_at(address: lfi_ptr, signature: *const c_char,
         result: *mut lfi_function) -> Status;

@@ -82,7 +82,7 @@ def x86_64_matches(columns: list[str], fields: Fields) -> bool:
         return True
     if rm.startswith("="):
         return f"={modrm:02x}" in rm
-    kinds = {kind in ("mem", "vsib", "address") for kind in rm.split(",")}
+    kinds = {kind in ("mem", "src", "vsib", "vsrc", "address") for kind in rm.split(",")}
     return (modrm < 0xC0) in kinds and (reg[0] != "/" or f"/{modrm >> 3 & 7}" in reg)
 
 

@@ -6,7 +6,7 @@ bool verify(const struct program *program, struct lfi_host host, struct verified
     memcpy(result->text, program->text, program->size);
     return lfi_verifier_check_text((const uint8_t *)&file, size_of_file(&file), result->text,
                                    program->map_distance ? result->map : NULL,
-                                   page_size_of(program), host, &result->state,
+                                   page_size_of(program), host, false, &result->state,
                                    result->message) == LFI_VERDICT_ACCEPTED;
 }
 

@@ -54,6 +54,10 @@ impl Row {
                 }
             } else {
                 let position = take(5)?;
+                let (word, letter) = word.split_once('=').unwrap_or((word, ""));
+                let bits = || (position..position + 5).rev().collect();
+                row.letters
+                    .extend(letter.chars().map(|letter| (letter, bits())));
                 row.add_register(word, position)?;
                 if word.ends_with("-pair") {
                     fixed = fixed.with_bit(position, false);
@@ -105,6 +109,7 @@ fn apply_note(form: &mut Form, note: &str) -> Result<()> {
     let [rt, _, rt2, _] = form.names.map(|count| u8::from(count != 0));
     match note {
         "writeback" => form.overlaps |= (rt * overlap::BASE_RT) | (rt2 * overlap::BASE_RT2),
+        "load" => form.only_loads = true,
         "load-pair" => form.overlaps |= overlap::RT_RT2,
         "status" => form.overlaps |= overlap::RS_RT | (rt2 * overlap::RS_RT2) | overlap::BASE_RS,
         "fp-control" => form.state |= state::FP_CONTROL,
@@ -164,7 +169,8 @@ impl Allowlist {
 
     fn add_row(&mut self, row: &Row) -> Result<()> {
         let role = row.form.role;
-        if row.has_base != matches!(role, Role::Access | Role::Probe | Role::Indexed)
+        let is_access = matches!(role, Role::Access | Role::Probe | Role::Indexed);
+        if row.has_base != (is_access || row.form.only_loads)
             || (row.form.offset.1 != 0) != matches!(role, Role::Jump | Role::Call)
         {
             return Err("the role does not suit the fields".into());
@@ -219,10 +225,12 @@ fn write_decoder(candidates: &Candidates) {
 fn write_shortcut(candidates: &Candidates) {
     let mut shortcuts = Pool::starting_with(Shortcut::default());
     let mut numbers = Vec::new();
-    for (slot, list) in candidates.iter().flat_map(|block| (0..).zip(block)) {
-        let derive = |&(words, form)| shortcut::derive(words, form, slot % 32);
-        let number = shortcuts.number(list.first().and_then(derive).unwrap_or_default());
-        numbers.push(u8::try_from(number).expect("too many shortcuts"));
+    for frees_loads in [false, true] {
+        for (slot, list) in candidates.iter().flat_map(|block| (0..).zip(block)) {
+            let derive = |&(words, form)| shortcut::derive(words, form, slot % 32, frees_loads);
+            let number = shortcuts.number(list.first().and_then(derive).unwrap_or_default());
+            numbers.push(u8::try_from(number).expect("too many shortcuts"));
+        }
     }
     shortcuts.values.resize(256, Shortcut::default());
     write("arm64_shortcut_numbers", &numbers);

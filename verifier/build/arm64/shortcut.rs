@@ -2,10 +2,10 @@
 
 use super::form::{Form, Role, Shortcut, field, overlap};
 use super::pattern::Pattern;
-use super::registers::{ADDRESS, BASE, BASES, SP, THREAD};
+use super::registers::{ADDRESS, BASE, BASES, RESERVED, SP, THREAD};
 
 /// The shortcut for some of `words`, which have `form`, and which all have `rt2` in that field.
-pub fn derive(words: Pattern, form: Form, rt2: u32) -> Option<Shortcut> {
+pub fn derive(words: Pattern, form: Form, rt2: u32, frees_loads: bool) -> Option<Shortcut> {
     let is_pair = form.names.iter().any(|count| *count > 1);
     let has_status = form.overlaps & overlap::RS_RT != 0;
     if is_pair || has_status || form.classes != 0 {
@@ -18,8 +18,12 @@ pub fn derive(words: Pattern, form: Form, rt2: u32) -> Option<Shortcut> {
         Role::Access | Role::Probe => (ADDRESS | SP, 0),
         Role::Indexed => (BASES, 0),
         Role::IndirectJump | Role::IndirectCall => (ADDRESS, 0),
-        Role::ZeroBlock | Role::Unconfined | Role::Scalable => return None,
+        Role::Unconfined => (0, 0),
+        Role::ZeroBlock | Role::Scalable => return None,
     };
+    if frees_loads && form.only_loads {
+        bases |= !RESERVED;
+    }
     // No other operand can be sp, so writeback to it is always predictable.
     if form.overlaps & (overlap::BASE_RT | overlap::BASE_RT2) != 0 {
         bases &= SP;
@@ -44,7 +48,7 @@ pub fn derive(words: Pattern, form: Form, rt2: u32) -> Option<Shortcut> {
         numbers
     });
     let (above, width) = form.offset;
-    (rt2_numbers >> rt2 & 1 != 0).then_some(Shortcut {
+    (rt2_numbers >> rt2 & 1 != 0 && bases != 0).then_some(Shortcut {
         rt: rt & !loaded_too,
         rn: rn & bases,
         rs,

@@ -110,16 +110,16 @@ impl<'a> Row<'a> {
         Ok(match rm {
             _ if !self.has_modrm() => true,
             _ if rm.starts_with('=') => byte == hex(&rm[1..])?,
-            "mem" | "address" => byte < 0xc0,
-            "vsib" => byte < 0xc0 && byte & 7 == 4,
+            "mem" | "src" | "address" => byte < 0xc0,
+            "vsib" | "vsrc" => byte < 0xc0 && byte & 7 == 4,
             _ => byte >= 0xc0,
         })
     }
 
     fn form(&self, rm: &str, selector: u32) -> Result<Form> {
         let access = match rm {
-            "mem" => Access::Scalar,
-            "vsib" => Access::Vector,
+            "mem" | "src" => Access::Scalar,
+            "vsib" | "vsrc" => Access::Vector,
             "moffs" => Access::Absolute,
             _ => Access::None,
         };
@@ -134,6 +134,7 @@ impl<'a> Row<'a> {
             has_modrm: self.has_modrm(),
             immediate_size: self.immediate_size(selector)?,
             access,
+            only_loads: matches!(rm, "src" | "vsrc"),
             written_fields: written.map(|(_, field)| field).sum(),
             writes_bytes: self.reg == "out8" || rm == "out8",
             state: self.state()?,
@@ -165,8 +166,8 @@ impl<'a> Row<'a> {
             _ => unknown(kind),
         };
         let in_rm = match rm {
-            "mem" | "address" => X | B,
-            "vsib" => X | B | V_HIGH,
+            "mem" | "src" | "address" => X | B,
+            "vsib" | "vsrc" => X | B | V_HIGH,
             "moffs" => 0,
             _ => extend(rm, B, if self.space.starts_with("evex") { X } else { 0 })?,
         };
@@ -325,5 +326,9 @@ pub fn compile() {
         });
     }
     write("x86_64_allowlist.rs", allowlist.to_rust().as_bytes());
-    write("x86_64_shortcut", &shortcut::table(&allowlist));
+    write("x86_64_shortcut", &shortcut::table(&allowlist, false));
+    write(
+        "x86_64_stores_only_shortcut",
+        &shortcut::table(&allowlist, true),
+    );
 }

@@ -63,6 +63,7 @@ impl Head {
 
 struct Automaton<'a> {
     allowlist: &'a Allowlist,
+    frees_loads: bool,
     rows: Vec<Row>,
     states: HashMap<Row, State>,
     /// Saves working out again what follows an operand's shape, by the size of the immediate.
@@ -139,7 +140,10 @@ impl Automaton<'_> {
             (Role::Jump | Role::Call, 4) => return self.skip(3, NEAR_BRANCH),
             _ => return STOP,
         }
-        let operand = match (form.access, head.modifiers & CONFINED, mode, rm) {
+        // A free load is as harmless as an address that is not followed.
+        let is_free = self.frees_loads && form.only_loads;
+        let access = if is_free { Access::None } else { form.access };
+        let operand = match (access, head.modifiers & CONFINED, mode, rm) {
             (Access::None, 0, 0..3, 4) | (Access::Scalar, CONFINED, _, 4) => Operand::AnySib(mode),
             (Access::None, 0, ..) | (Access::Scalar, CONFINED, ..) => {
                 Operand::Any(displacement_size(mode, rm))
@@ -187,12 +191,13 @@ fn displacement_size(mode: u8, base: u8) -> u8 {
     [if base == 5 { 4 } else { 0 }, 1, 4, 0][usize::from(mode)]
 }
 
-pub fn table(allowlist: &Allowlist) -> Vec<u8> {
+pub fn table(allowlist: &Allowlist, frees_loads: bool) -> Vec<u8> {
     let mut rows = vec![[STOP; 256]; 4];
     rows[usize::from(SHORT_BRANCH)] = [START; 256];
     rows[usize::from(NEAR_BRANCH)] = [START; 256];
     let mut automaton = Automaton {
         allowlist,
+        frees_loads,
         rows,
         states: HashMap::from([([STOP; 256], STOP)]),
         operands: HashMap::new(),

@@ -58,6 +58,8 @@ pub struct Form {
     pub writes: [u8; 4],
     /// Whether a write to register 31 is a write to `sp`, and not to the zero register.
     pub writes_sp: bool,
+    /// It writes no memory, and opens no exclusive monitor.
+    pub only_loads: bool,
     pub role: Role,
     /// The bits above a direct branch's offset, and the bits in it.
     pub offset: (u8, u8),

@@ -4,6 +4,7 @@
 //! - An address register is in the slot, unless it waits for a guard. None waits at a branch.
 //! - `sp` is in the slot, unless an adjustment waits for its probe. None waits at a branch.
 //! - A memory operand is one of the two bases plus 32 bits, or lies near `sp`, the text or a guarded register.
+//!   In stores-only mode, a load from an ordinary register may be anywhere.
 //!
 //! Any word of the text may be a branch's target. Nothing waits on arrival, and no instruction needs
 //! anything to be waiting, so that is at least as safe as falling in.
@@ -16,12 +17,12 @@ mod survey;
 
 use crate::layout::{EDGE_SIZE, Layout, SLOT_SIZE};
 use crate::rule::require;
-use crate::{Error, Policy, Rule, Violation};
+use crate::{Error, Mode, Policy, Rule, Violation};
 use decode::{Instruction, bits, decode};
 use form::Role;
 use form::field::{RN, RT};
 pub use form::state;
-use registers::{ADDRESS, BASE, BASES, LINK, Registers, SP, THREAD};
+use registers::{ADDRESS, BASE, BASES, LINK, RESERVED, Registers, SP, THREAD};
 use std::ops::Range;
 pub(crate) use survey::violations;
 
@@ -65,7 +66,9 @@ pub(crate) fn check(layout: &Layout, text: &[u8], policy: Policy) -> Result<u32,
 /// from then on no more wait than in the pass that accepted the text.
 pub fn tolerates(pages: &[u8], address: u32, offset: usize, unguarded: Registers) -> bool {
     let start = i64::from(address);
-    let mut pass = Pass::new(start..start + pages.len() as i64, Policy::default());
+    // Text that was accepted with its loads confined has none that this frees.
+    let policy = Policy::default().accepting(Mode::StoresOnly);
+    let mut pass = Pass::new(start..start + pages.len() as i64, policy);
     pass.waiting = unguarded;
     let mut remaining = unguarded;
     let aligned = offset.is_multiple_of(INSTRUCTION_SIZE as usize) && unguarded & !ADDRESS == 0;
@@ -137,7 +140,7 @@ impl Pass {
         if self.waiting != 0 {
             return 0;
         }
-        let (count, state) = shortcut::run(words, address, &self.text);
+        let (count, state) = shortcut::run(words, address, &self.text, self.policy.frees_loads);
         self.state |= state;
         count
     }
@@ -160,7 +163,10 @@ impl Pass {
         require(instruction.named() & THREAD == 0, Rule::ThreadBlock)?;
 
         let base = instruction.register(RN);
+        // Writeback may then move the base, so that must be an ordinary register.
+        let is_free_load = self.policy.frees_loads && form.only_loads && base & RESERVED == 0;
         match form.role {
+            _ if is_free_load => {}
             Role::Plain | Role::Guard | Role::Adjust | Role::NearAddress | Role::PageAddress => {}
             Role::Access | Role::Probe if base == THREAD => {
                 if is_runtime_call(instruction, next) {

@@ -12,5 +12,6 @@ pub const THREAD: Registers = 1 << 14;
 pub const ADDRESS: Registers = 1 << 13 | 1 << 18 | LINK;
 pub const LINK: Registers = 1 << 30;
 pub const SP: Registers = 1 << 31;
+pub const RESERVED: Registers = BASES | THREAD | ADDRESS | SP;
 
 const _: () = assert!((BASES | THREAD) & (ADDRESS | SP) == 0 && BASES & THREAD == 0);

@@ -108,6 +108,8 @@ pub struct Form {
     pub has_modrm: bool,
     pub immediate_size: u8,
     pub access: Access,
+    /// It never writes to its memory operand.
+    pub only_loads: bool,
     pub written_fields: u8,
     /// The written registers are bytes, so number 4 is `%ah` unless there is a REX prefix.
     pub writes_bytes: bool,

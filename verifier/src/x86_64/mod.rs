@@ -93,7 +93,8 @@ impl<'a> Pass<'a> {
         let is_low = self.address + self.text.len() as i64 <= shortcut::ADDRESS_LIMIT;
         loop {
             if is_low && !self.awaiting_probe {
-                next += shortcut::run(&self.text[next..], &mut self.marks.0[next..]);
+                let marks = &mut self.marks.0[next..];
+                next += shortcut::run(&self.text[next..], marks, self.policy.frees_loads);
             }
             if next == self.text.len() {
                 return Ok(());

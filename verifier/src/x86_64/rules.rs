@@ -2,7 +2,8 @@
 //!
 //! - Control reaches only valid targets, and the instructions that follow them in this pass.
 //! - `%rsp` is in the slot, unless an adjustment waits for its probe. None waits at a branch.
-//! - A memory operand wraps inside the slot, or lies near `%rsp` or at a known place in the slot.
+//! - A memory operand wraps inside the slot, or lies near `%rsp` or at a known place in the slot. In
+//!   stores-only mode, one that is only read may be anywhere.
 //!
 //! The first instructions of a guard are harmless alone, so they pass as ordinary code. The last
 //! one needs the others, so it looks back for them and makes all but the first invalid as targets.
@@ -32,6 +33,10 @@ impl Pass<'_> {
         if instruction.form.access != Access::None {
             match instruction.address_prefixes() {
                 prefixes if prefixes == GS | ADDRESS_SIZE => {}
+                // A free load that breaks the rule is merely no probe.
+                0 if self.policy.frees_loads && instruction.form.only_loads => {
+                    _ = self.check_unprefixed_access(instruction);
+                }
                 0 => self.check_unprefixed_access(instruction)?,
                 FS => return self.check_thread_block_form(instruction),
                 _ => return Err(Rule::Memory),

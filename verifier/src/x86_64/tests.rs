@@ -4,12 +4,13 @@ use super::decode::decode;
 use super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
 use super::shortcut::{ADDRESS_LIMIT, NEXT, run};
 use super::{Host, Pass};
-use crate::{Class, Policy};
+use crate::{Class, Mode, Policy};
+use std::sync::LazyLock;
 
 const RET: u8 = 0xc3;
 
-fn next(state: u8, byte: u8) -> u8 {
-    NEXT[usize::from(byte) << 8 | usize::from(state)]
+fn next(mode: Mode, state: u8, byte: u8) -> u8 {
+    NEXT[usize::from(mode == Mode::StoresOnly)][usize::from(byte) << 8 | usize::from(state)]
 }
 
 /// What the pass makes of a mark.
@@ -22,14 +23,18 @@ fn meaning(mark: &u8) -> u8 {
 
 /// Holds the shortcut to the full check on one instruction that it reads whole. A `ret` follows,
 /// which is all that can change how the full check reads what comes before.
-fn agree(code: &[u8]) {
+fn agree(mode: Mode, code: &[u8]) {
     let (mut text, mut quick, mut full) = ([RET; 32], [INSIDE; 32], [INSIDE; 32]);
     text[..code.len()].copy_from_slice(code);
     let original = text;
-    assert_eq!(run(&text, &mut quick), code.len(), "{code:02x?}");
+    assert_eq!(
+        run(&text, &mut quick, mode == Mode::StoresOnly),
+        code.len(),
+        "{code:02x?}"
+    );
 
     let address = ADDRESS_LIMIT as u32 - code.len() as u32;
-    let policy = Policy::denying(Class::ALL);
+    let policy = Policy::denying(Class::ALL).accepting(mode);
     let mut pass = Pass::new(address, 0, (&mut text, &mut full), Host::default(), policy);
     assert_eq!(pass.step(0), Ok(code.len()), "{code:02x?}");
     assert!(!pass.awaiting_probe && pass.state == 0, "{code:02x?}");
@@ -41,26 +46,28 @@ fn agree(code: &[u8]) {
 
 /// Tries every way from `state` to the end of an instruction, and counts them. Once the decoder has
 /// read all that it looks at, the rest are numbers, of which it tries the extremes that lead to each state.
-fn walk(code: &mut Vec<u8>, state: u8, extreme: Option<usize>) -> u64 {
+fn walk(mode: Mode, code: &mut Vec<u8>, state: u8, extreme: Option<usize>) -> u64 {
     let in_numbers = extreme.is_some() || (!code.is_empty() && has_only_numbers_left(code));
     if in_numbers && extreme.is_none() {
-        return (0..4).map(|extreme| walk(code, state, Some(extreme))).sum();
+        return (0..4)
+            .map(|extreme| walk(mode, code, state, Some(extreme)))
+            .sum();
     }
     let mut follow = |byte| {
         code.push(byte);
-        let paths = match next(state, byte) {
+        let paths = match next(mode, state, byte) {
             INSIDE => 0,
             START => {
-                agree(code);
+                agree(mode, code);
                 1
             }
-            state => walk(code, state, extreme),
+            state => walk(mode, code, state, extreme),
         };
         code.pop();
         paths
     };
     match extreme {
-        Some(extreme) => follow(extremes(state)[extreme]),
+        Some(extreme) => follow(extremes(mode, state)[extreme]),
         None => (0..=255).map(follow).sum(),
     }
 }
@@ -73,32 +80,39 @@ fn has_only_numbers_left(code: &[u8]) -> bool {
 }
 
 /// The least and greatest bytes that `state` takes, signed and unsigned. All must lead to one state.
-fn extremes(state: u8) -> [u8; 4] {
-    thread_local! {
-        static EXTREMES: Vec<Option<[u8; 4]>> = (0..=255).map(|state| {
-            let taken = (0..=255).filter(move |byte| next(state, *byte) != INSIDE);
-            let (least, signed) = (taken.clone().min()?, taken.clone().map(|byte| byte as i8));
-            taken.clone().all(|byte| next(state, byte) == next(state, least)).then_some([
-                least,
-                taken.max()?,
-                signed.clone().min()? as u8,
-                signed.max()? as u8,
-            ])
-        }).collect();
-    }
-    EXTREMES.with(|all| all[usize::from(state)].expect("a number does not choose the next state"))
+fn extremes(mode: Mode, state: u8) -> [u8; 4] {
+    static ALL: LazyLock<[Vec<Option<[u8; 4]>>; 2]> = LazyLock::new(|| {
+        [Mode::Full, Mode::StoresOnly]
+            .map(|mode| (0..=255).map(|state| find_extremes(mode, state)).collect())
+    });
+    ALL[usize::from(mode == Mode::StoresOnly)][usize::from(state)]
+        .expect("a number does not choose the next state")
+}
+
+fn find_extremes(mode: Mode, state: u8) -> Option<[u8; 4]> {
+    let taken = || (0..=255).filter(|byte| next(mode, state, *byte) != INSIDE);
+    let signed = || taken().map(|byte| byte as i8);
+    let least = taken().min()?;
+    (taken().all(|byte| next(mode, state, byte) == next(mode, state, least))).then_some([
+        least,
+        taken().max()?,
+        signed().min()? as u8,
+        signed().max()? as u8,
+    ])
 }
 
 #[test]
 fn every_path_agrees_with_the_full_check() {
-    let paths = walk(&mut Vec::new(), START, None);
-    assert!(paths > 10_000_000, "{paths}");
+    for mode in [Mode::Full, Mode::StoresOnly] {
+        let paths = walk(mode, &mut Vec::new(), START, None);
+        assert!(paths > 10_000_000, "{paths}");
+    }
 }
 
 #[test]
 fn an_instruction_that_is_cut_short_is_left_for_the_full_check() {
     let code = [0x90, 0xe8, 0, 0, 0, 0];
     for length in 1..code.len() {
-        assert_eq!(run(&code[..length], &mut [0; 8]), 1);
+        assert_eq!(run(&code[..length], &mut [0; 8], false), 1);
     }
 }

@@ -78,7 +78,7 @@ static uint32_t classes_of(const char *path) {
     memcpy(text, file + segment->file_offset, segment->file_size);
     uint32_t state;
     EQUAL(lfi_verifier_check_text(file, size, text, layout.map_distance ? map : NULL, pages_size,
-                                  (struct lfi_host){0}, &state, message),
+                                  (struct lfi_host){0}, false, &state, message),
           LFI_VERDICT_ACCEPTED);
     return state;
 }

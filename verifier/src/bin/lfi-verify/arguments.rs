@@ -2,7 +2,7 @@
 
 use clap::Parser;
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use lfi_verifier::{Class, Rule};
+use lfi_verifier::{Class, Mode, Rule};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -23,6 +23,11 @@ pub struct Arguments {
     #[arg(long, value_name = "CLASS", value_delimiter = ',', ignore_case = true,
         value_parser = one_of(Class::ALL, |class| PossibleValue::new(class.name()).help(class.description())))]
     pub deny: Vec<Class>,
+
+    /// The weakest kind of sandbox to accept
+    #[arg(long, value_name = "MODE", default_value = "full", ignore_case = true,
+        value_parser = one_of(&[Mode::Full, Mode::StoresOnly], spell_mode))]
+    pub sandbox: Mode,
 
     /// Report at most this many violations for each file, or with 0 all of them
     #[arg(long, value_name = "N", default_value_t = 20)]
@@ -56,6 +61,15 @@ pub struct Arguments {
     /// An executable linked by lfi-clang
     #[arg(required = true, value_name = "FILE")]
     pub files: Vec<PathBuf>,
+}
+
+pub fn spell_mode(mode: Mode) -> PossibleValue {
+    match mode {
+        Mode::Full => PossibleValue::new("full").help("loads, stores and jumps are confined"),
+        Mode::StoresOnly => {
+            PossibleValue::new("stores").help("the program may read all of its host")
+        }
+    }
 }
 
 fn one_of<T: Copy + Send + Sync>(

@@ -43,7 +43,7 @@ fn main() -> ExitCode {
 /// Returns the worst file's status, which covers every file even if the output fails.
 fn check_files(arguments: &Arguments) -> (u8, io::Result<()>) {
     let checker = Checker {
-        policy: Policy::denying(&arguments.deny),
+        policy: Policy::denying(&arguments.deny).accepting(arguments.sandbox),
         budget: Budget::new(arguments.max_memory),
         detail: match arguments.max_violations {
             _ if arguments.quiet => Detail::Verdict,
@@ -53,7 +53,7 @@ fn check_files(arguments: &Arguments) -> (u8, io::Result<()>) {
     };
     let mut format: Box<dyn Format> = match arguments {
         Arguments { quiet: true, .. } => Box::new(Quiet),
-        Arguments { json: true, .. } => Box::new(Json::new(&arguments.deny)),
+        Arguments { json: true, .. } => Box::new(Json::new(&arguments.deny, arguments.sandbox)),
         Arguments { sarif: true, .. } => Box::new(Sarif::new()),
         _ => Box::new(Lines),
     };

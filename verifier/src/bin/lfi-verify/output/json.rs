@@ -5,7 +5,7 @@ use super::Format;
 use super::json_stream::JsonStream;
 use crate::report::{Finding, Report};
 use crate::text::{path_as_text, path_as_uri};
-use lfi_verifier::{Class, Machine};
+use lfi_verifier::{Class, Machine, Mode};
 use serde_json::{Value, json};
 use std::io;
 
@@ -16,14 +16,16 @@ const VERDICTS: [&str; 3] = ["accepted", "refused", "unusable"];
 pub struct Json {
     stream: JsonStream,
     denied: Vec<&'static str>,
+    mode: Mode,
 }
 
 impl Json {
-    pub fn new(denied: &[Class]) -> Self {
+    pub fn new(denied: &[Class], mode: Mode) -> Self {
         let denied = Class::ALL.iter().filter(|class| denied.contains(class));
         Self {
             stream: JsonStream::new(),
             denied: denied.map(|class| class.name()).collect(),
+            mode,
         }
     }
 }
@@ -31,7 +33,13 @@ impl Json {
 impl Format for Json {
     fn start(&mut self) -> io::Result<()> {
         let release = env!("CARGO_PKG_VERSION");
-        let run = json!({"version": VERSION, "release": release, "denied": self.denied});
+        let sandbox = crate::arguments::spell_mode(self.mode);
+        let run = json!({
+            "version": VERSION,
+            "release": release,
+            "sandbox": sandbox.get_name(),
+            "denied": self.denied,
+        });
         self.stream.open(&run, "files")
     }
 
