@@ -7,7 +7,7 @@ pub use elsewhere::Processor;
 pub use native::Processor;
 
 #[derive(Debug, PartialEq, Eq)]
-#[cfg_attr(not(target_arch = "x86_64"), expect(dead_code))]
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code))]
 pub enum Testimony {
     Same,
     Longer,

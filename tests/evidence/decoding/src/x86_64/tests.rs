@@ -143,8 +143,8 @@ fn llvm_contradicts_a_wrong_account() {
         ("62f57d087ec4", |effects| effects.written = 0),
         ("c5f9104010", |effects| effects.memory = None),
         ("c5f892c8", |effects| effects.state = 0),
-        // No excuse covers these.
-        ("656766480f3a160001", |effects| effects.named = 1),
+        // LLVM is excused on these, but not for this.
+        ("656667480f3a160001", |effects| effects.named = 1),
         ("6567a100000000", |effects| effects.written = 0),
     ];
     for (code, mistake) in mistakes {
