@@ -15,7 +15,7 @@ $(BUILD)/evidence/calls/$(1)/%.o: $(CALLS_SOURCE)/guest/%.c $(CALLS_SOURCE)/gues
 
 $(addprefix $(BUILD)/evidence/calls/$(1)/,program library): %: %.o \
 		$(CALLS_STEPS:%=$(BUILD)/evidence/calls/$(1)/%.o)
-	@$(BIN)/lfi-clang --target=$(1)-linux-musl $$(if $$(filter library,$$(@F)),-flfi-library) $$^ -o $$@
+	@$(BIN)/lfi-clang --target=$(1)-linux-musl $$(if $$(filter library,$$(@F)),-flfi-library) $$^ -lm -o $$@
 endef
 $(foreach arch,$(ARCHES),$(eval $(call calls_guest_rules,$(arch))))
 

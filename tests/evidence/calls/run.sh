@@ -5,6 +5,7 @@ source "$(dirname "$0")/audit/audit.inc" "$@"
 
 audited_host "$piece"/host/*.c
 mkdir -p tree/{rw/inner,ro/dir,secret}
+[[ ! ${ISOLATED-} ]] || mount -t tmpfs dir tree/ro/dir
 echo 'no guest may see this' >tree/secret/file
 echo kept | tee tree/ro/file >tree/rw/inner/file
 (

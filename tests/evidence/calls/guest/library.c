@@ -50,6 +50,11 @@ long nest(long (*callback)(long, long)) {
     return callback(0, 0) + 1;
 }
 
+// It cannot wait or loop, and so needs no deadline.
+long relay(const long *address) {
+    return host_step((long)address, 0) + *address;
+}
+
 // Returns a pointer, or what passes for one.
 long misbehave(long seed, long (*callback)(long, long)) {
     if (!is_library)

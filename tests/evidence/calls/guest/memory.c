@@ -47,6 +47,14 @@ STEP(fill_playground, 2) {
     PLAIN(getrandom, PLAYGROUND + below(PAGES / 2) * PAGE, ONE_OF(8, PAGE, 20 * PAGE));
 }
 
+// More separate ranges than the runtime keeps of written pages.
+STEP(scatter, 1) {
+    const long start = PLAYGROUND + 8 * MIB, pages = 128;
+    PLAIN(mmap, start, pages * PAGE, RW, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE);
+    for (long page = ONE_IN(4) ? 0 : pages - 6; page < pages; page += 2)
+        PLAIN(clock_gettime, CLOCK_MONOTONIC, start + page * PAGE);
+}
+
 STEP(touch, 4) {
     touch(address());
     if (dares(4))
@@ -69,6 +77,12 @@ STEP(futex, 10) {
     bool waits = operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET;
     WAIT(futex, futex_word(), operation | SOME_OF(FUTEX_PRIVATE_FLAG, FUTEX_CLOCK_REALTIME),
          waits ? 0 : below(3), waits ? MAYBE(timeout()) : below(3), futex_word(), ONE_OF(0, 1, -1));
+}
+
+// With no alarm, so that there are waiters to wake and to move.
+STEP(park, 3) {
+    if (PLAIN(gettid) != PLAIN(getpid))
+        PLAIN(futex, futex_word(), FUTEX_WAIT, 0, (long)&(struct timespec){0, 20 * MILLISECOND});
 }
 
 // A list of locks that the thread holds, which may loop.

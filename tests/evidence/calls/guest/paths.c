@@ -37,7 +37,8 @@ long path(void) {
     if (ONE_IN(5))
         return text(well_known());
     char string[PATH_MAX + 128];
-    char *end = stpcpy(string, ANY_WORD("", "", "/rw/", "/rw/", "/rw/", "/rw/dir/", "/ro/"));
+    char *end =
+        stpcpy(string, ANY_WORD("", "", "/rw/", "/rw/", "/rw/", "/rw/dir/", "/ro/", "/rw/inner/"));
     if (ONE_IN(40))
         end = pad(end);
     end = stpcpy(end, name());

@@ -81,7 +81,9 @@ static long strings(void) {
 STEP(write_script, 1) {
     static const char *const pieces[] = {"#!", " ",  "/ro/program", "/rw/script",  "\t",
                                          "\r", "\n", "7",           "\xef\xbb\xbf"};
-    char line[400] = "#!", *end = line + ONE_OF(2, 2, 2, 0);
+    char line[700], *end = stpcpy(line, ONE_IN(4) ? "\xef\xbb\xbf#!" : "#!");
+    if (ONE_IN(8))
+        end = (char *)memset(end, '/', 256) + 240 + below(16);
     for (long count = ONE_OF(1, 2, 4, 30); count > 0; count--)
         end = stpcpy(end, pieces[below(COUNT(pieces))]);
     long file = PLAIN(openat, AT_FDCWD, (long)"/rw/script",

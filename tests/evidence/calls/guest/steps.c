@@ -74,7 +74,9 @@ void take_steps(long count) {
         size_t index = 0;
         for (long choice = below(total); index + 1 < step_count && steps[index].end <= choice;)
             index++;
-        steps[index].function();
+        // Enough of one step will reach some limit.
+        for (long times = ONE_IN(2000) ? ONE_OF(70, 300, 1100) : 1; times > 0; times--)
+            steps[index].function();
     }
 }
 

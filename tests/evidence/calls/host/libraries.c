@@ -2,7 +2,7 @@
 // functions take steps too, so any step can come in the middle of any call.
 #include "host.h"
 
-enum { STEPS = 150, MOST_DEPTH = 4 };
+enum { STEPS = 150, MOST_DEPTH = 4, DEADLINE = 8 * MILLISECOND };
 
 long library_steps, library_returns;
 
@@ -57,7 +57,7 @@ void link_library(void) {
 // Only a deadline ends a library's wait.
 static void set_up(struct member *member) {
     furnish(member->sandbox);
-    OK(lfi_sandbox_set_limit(member->sandbox, LFI_LIMIT_NANOSECONDS, 8 * MILLISECOND));
+    OK(lfi_sandbox_set_limit(member->sandbox, LFI_LIMIT_NANOSECONDS, DEADLINE));
 }
 
 static void create(struct member *member) {
@@ -147,6 +147,19 @@ static lfi_error *call_wildly(struct member *member) {
     return lfi_sandbox_call(member->sandbox, function, arguments, count, NULL);
 }
 
+// The quick paths are for a sandbox that has no deadline, and that one thread has used much.
+static lfi_error *call_quickly(struct member *member) {
+    OK(lfi_sandbox_set_limit(member->sandbox, LFI_LIMIT_NANOSECONDS, 0));
+    depth += MOST_DEPTH;
+    long last = member->pointer;
+    lfi_error *error = NULL;
+    for (int left = 300; !error && left >= 0; left--)
+        error = call(member->sandbox, "relay", left ? ARENA : last, 0, NULL);
+    depth -= MOST_DEPTH;
+    OK(lfi_sandbox_set_limit(member->sandbox, LFI_LIMIT_NANOSECONDS, DEADLINE));
+    return error;
+}
+
 static void change_callback(struct member *member) {
     char signature[LFI_MAX_ARGUMENTS + 4];
     make_signature(signature, 2 + BELOW(LFI_MAX_ARGUMENTS - 1));
@@ -193,9 +206,8 @@ static void step(struct member *member, long size) {
         take_snapshot(member);
     } else if (choice < 87) {
         lfi_sandbox_interrupt(sandbox);
-    } else if (choice < 89) { // the quick paths, for a sandbox that one thread has used much
-        for (int i = 0; i < 300; i++)
-            consume(lfi_sandbox_read(sandbox, NULL, (lfi_ptr){0}, 0));
+    } else if (choice < 89) {
+        is_stopped = consume(call_quickly(member));
     } else if (choice < 94) {
         member->is_freed = true;
         lfi_sandbox_free(sandbox);

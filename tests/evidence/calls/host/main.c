@@ -22,12 +22,12 @@ void furnish(lfi_sandbox *sandbox) {
     peers_connect(sandbox);
     bool is_tight = ONE_IN(4);
     consume(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MEMORY,
-                                  is_tight ? 9 * MIB + BELOW(24 * MIB) : 96 * MIB));
+                                  is_tight ? 9 * MIB + BELOW(24 * MIB) : 240 * MIB));
     consume(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_MAPPINGS, is_tight ? 20 + BELOW(80) : 400));
     OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_DESCRIPTORS,
                              ONE_IN(6) ? 3 + BELOW(20) : MAX_DESCRIPTORS));
-    OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_PROCESSES, 1 + BELOW(8)));
-    OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_THREADS, 1 + BELOW(12)));
+    OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_PROCESSES, 1 + BELOW(12)));
+    OK(lfi_sandbox_set_limit(sandbox, LFI_LIMIT_THREADS, 1 + BELOW(16)));
 }
 
 static void check_for_secret(const void *bytes, size_t size) {
@@ -122,7 +122,7 @@ static void fuzz_seed(long seed) {
 CASE(fuzz) {
     for (size_t i = 0; i < sizeof canary; i++)
         canary[i] = SECRET[i % strlen(SECRET)];
-    SUCCEEDS(setrlimit(RLIMIT_FSIZE, &(struct rlimit){128 * MIB, 128 * MIB}));
+    SUCCEEDS(setrlimit(RLIMIT_FSIZE, &(struct rlimit){256 * MIB, 256 * MIB}));
     tree_watch();
     long first = setting("SEED", 1), wanted = setting("CALLS", 0), seeds = 0;
     bool needs_every_row = setting("EVERY_ROW", 0);
