@@ -76,7 +76,7 @@ lfi_error *thread_prepare(void) {
     return NULL;
 }
 
-bool thread_is_on_signal_stack(uintptr_t stack_pointer) {
+UNSANITIZED bool thread_is_on_signal_stack(uintptr_t stack_pointer) {
     uintptr_t bottom = (uintptr_t)this_thread->stack_mapping + STACK_GUARD_SIZE;
     return stack_pointer - bottom < STACK_SIZE_FOR_SIGNALS;
 }

@@ -17,6 +17,9 @@
 
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+// For what a kick's handler calls. That may have interrupted TSan, which would then deadlock.
+#define UNSANITIZED __attribute__((disable_sanitizer_instrumentation))
+
 enum { CACHE_LINE_SIZE = 64, RANDOM_WORDS = 128 };
 
 // Never freed, since a sandbox may name it. It passes to a later thread.

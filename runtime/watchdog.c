@@ -36,7 +36,7 @@ bool watchdog_kick(pid_t thread) {
     return syscall(SYS_rt_tgsigqueueinfo, getpid(), thread, info.si_signo, &info) == 0;
 }
 
-bool watchdog_sent(const siginfo_t *info) {
+UNSANITIZED bool watchdog_sent(const siginfo_t *info) {
     return info->si_code == SI_QUEUE && info->si_value.sival_ptr == &is_running;
 }
 

@@ -14,7 +14,8 @@ SANITIZE_address := -fsanitize=address,undefined -fno-sanitize-recover=all \
 SANITIZE_thread := -fsanitize=thread
 SANITIZER_LIBRARIES := $(call packages,libclang-rt-19-dev)
 # TSan cannot defer liblfi's handlers, and deadlocks if one enters TSan while interrupting it.
-$(BUILD)/sanitizers/thread/host_signals.c.o: EXEMPTION := -fno-sanitize=thread
+$(addprefix $(BUILD)/sanitizers/thread/,host_signals.c.o $(call arch_directory,$(HOST_ARCH))/host_context.c.o): \
+	EXEMPTION := -fno-sanitize=thread
 
 sanitized_objects = $(patsubst runtime/%,$(BUILD)/sanitizers/$(1)/%.o,$(call liblfi_sources,$(HOST_ARCH)))
 
