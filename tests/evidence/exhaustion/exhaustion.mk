@@ -14,7 +14,7 @@ $(foreach arch,$(ARCHES),$(eval $(call exhaustion_guest_rules,$(arch))))
 
 # QEMU tries a fifth as many points.
 evidence-exhaustion: STRIDE ?= 1
-evidence-exhaustion-briefly: STRIDE ?= 7
+evidence-exhaustion-briefly: STRIDE ?= 17
 evidence-exhaustion evidence-exhaustion-briefly: $(call audited_liblfi,$(EXHAUSTION_VARIANTS)) \
 		$(foreach arch,$(ARCHES),$(call exhaustion_guests,$(arch))) | $(AUDIT_TOOLS)
 	@for variant in $(EXHAUSTION_VARIANTS); do \

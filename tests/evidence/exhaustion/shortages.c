@@ -120,7 +120,7 @@ static bool hoard_one(void) {
 // The trials inherit most of it, which makes each fork slow.
 static bool hoard_mappings(void) {
     hoard_pages = read_number("/proc/sys/vm/max_map_count", "");
-    if (!is_plain() || setting("STRIDE", 1) > 1 || hoard_pages > 1 << 17)
+    if (!is_plain() || hoard_pages > 1 << 17)
         return false;
     hoard = mmap(NULL, hoard_pages * PAGE, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE,
                  -1, 0);

@@ -5,7 +5,7 @@
 # those that no trial refused. REFUSED holds the addresses to which refused requests returned.
 set -euo pipefail
 # These ask for nothing, or only with some arguments.
-others='free|munmap|close|fcntl|epoll_ctl|syscall|arch_.*|bind|connect|sendmsg|pthread_(detach|timedjoin_np)'
+others='free|munmap|close|fcntl|epoll_ctl|syscall|arch_.*|bind|connect|sendmsg|clock_gettime|pthread_(detach|timedjoin_np)'
 
 # A request by a tail call returns to the caller of its function.
 llvm-objdump-19 --disassemble --no-show-raw-insn "$1" | awk -v others="^<audited_($others)>" '

@@ -86,8 +86,20 @@ static void set_stage(void) {
     program = load(engine, "guest");
 }
 
-static void try_every_point(int descriptors) {
-    long stride = setting("STRIDE", 1), only = setting("POINT", -1), counts[GAVE_UP + 1] = {0};
+// Faults have been found at single points of these, so no run skips any.
+static long choose_stride(void) {
+    char pair[64];
+    snprintf(pair, sizeof pair, " %s/%s ", command_line[1], trial.shortage->name);
+    const char *thorough =
+        " freeing/everything files/once loading/max_map_count threads/max_map_count ";
+    if (strstr(thorough, pair) && !getenv("EMULATED"))
+        return 1;
+    long stride = setting("STRIDE", 1);
+    return stride > 1 && strstr(pair, "max_map_count") ? 0 : stride; // its forks are slow
+}
+
+static void try_points(long stride, int descriptors) {
+    long only = setting("POINT", -1), counts[GAVE_UP + 1] = {0};
     trial.point = only >= 0 ? only : (setting("SEED", 0) + (trial.shortage - shortages)) % stride;
     for (int verdict = 0; verdict != HAD_ENOUGH; trial.point += stride) {
         snprintf(audit_context, sizeof audit_context, "CASES=%s SHORTAGE=%s POINT=%ld",
@@ -116,7 +128,8 @@ void exhaust(bool (*scenario)(void), bool starts_bare) {
     if (!starts_bare)
         set_stage();
     for (trial.shortage = shortages; trial.shortage < shortages + shortage_count; trial.shortage++)
-        if ((!only || strcmp(only, trial.shortage->name) == 0) && trial.shortage->prepare())
-            try_every_point(descriptors);
+        if ((!only || strcmp(only, trial.shortage->name) == 0) && choose_stride() &&
+            trial.shortage->prepare())
+            try_points(choose_stride(), descriptors);
     write_refused_sites();
 }

@@ -18,7 +18,7 @@ struct list {
     struct holding items[1 << 15];
 };
 
-static struct list blocks, mappings, holes;
+static struct list blocks, mappings, holes, lasting_holes;
 static atomic_flag is_locked;
 atomic_int ledger_threads;
 char audit_context[256];
@@ -103,9 +103,19 @@ void ledger_unmap(const void *start, size_t size) {
     unlock();
 }
 
-void ledger_add_hole(const void *start, size_t size) {
+void ledger_add_hole(const void *start, size_t size, bool is_lasting) {
+    struct holding hole = {(uintptr_t)start, end_of_pages(start, size), start, false};
     lock();
-    add(&holes, (struct holding){(uintptr_t)start, end_of_pages(start, size), start, false});
+    add(&holes, hole);
+    if (is_lasting)
+        add(&lasting_holes, hole);
+    unlock();
+}
+
+void ledger_check_overwrite(const void *start, size_t size) {
+    lock();
+    if (cut(&lasting_holes, (uintptr_t)start, end_of_pages(start, size)))
+        audit_fail("liblfi maps over a hole at %p, which may be the host's by now", start);
     unlock();
 }
 

@@ -14,8 +14,10 @@ const void *ledger_drop_block(const void *block);
 
 void ledger_map(const void *start, size_t size, bool is_stack, const void *site);
 void ledger_unmap(const void *start, size_t size);
-// A failed call has unmapped this, and the host might now have it.
-void ledger_add_hole(const void *start, size_t size);
+// A failed call has unmapped this, and the host might come to have it. liblfi wipes a slot straight
+// after a failed mmap. After a failed mremap it does not, and so must never map over that hole.
+void ledger_add_hole(const void *start, size_t size, bool is_lasting);
+void ledger_check_overwrite(const void *start, size_t size);
 
 extern atomic_int ledger_threads;
 

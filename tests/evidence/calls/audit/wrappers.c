@@ -87,18 +87,20 @@ REFUSABLE(accept4, DESCRIPTOR, EMFILE, -1, (int file, struct sockaddr *name, soc
 
 // Mappings. Each fails as badly as some Linux does ------------------------------------------------
 
-static void *fail_after_unmapping(void *start, size_t size) {
+static void *fail_after_unmapping(void *start, size_t size, bool is_lasting) {
     munmap(start, size);
-    ledger_add_hole(start, size);
+    ledger_add_hole(start, size, is_lasting);
     errno = ENOMEM;
     return MAP_FAILED;
 }
 
 void *audited_mmap(void *wanted, size_t size, int protection, int flags, int file, off_t offset) {
+    if (flags & MAP_FIXED)
+        ledger_check_overwrite(wanted, size);
     // The search for a place can pass over thousands that ASan has taken.
     bool is_taken = (flags & MAP_FIXED_NOREPLACE) && msync(wanted, 1, MS_ASYNC) == 0;
     if (!is_taken && IS_REFUSED(MAPPING, ENOMEM))
-        return flags & MAP_FIXED ? fail_after_unmapping(wanted, size) : MAP_FAILED;
+        return flags & MAP_FIXED ? fail_after_unmapping(wanted, size, false) : MAP_FAILED;
     void *start = mmap(wanted, size, protection, flags, file, offset);
     if (start != MAP_FAILED)
         ledger_map(start, size, flags & MAP_STACK, SITE);
@@ -107,7 +109,7 @@ void *audited_mmap(void *wanted, size_t size, int protection, int flags, int fil
 
 void *audited_mremap(void *old, size_t old_size, size_t size, int flags, void *wanted) {
     if (IS_REFUSED(MAPPING, ENOMEM))
-        return fail_after_unmapping(wanted, size);
+        return fail_after_unmapping(wanted, size, true);
     ledger_unmap(old, old_size); // first, or another thread could be given it meanwhile
     void *start = mremap(old, old_size, size, flags, wanted);
     ledger_map(start == MAP_FAILED ? old : start, size, false, SITE);
@@ -186,6 +188,11 @@ int audited_pthread_detach(pthread_t thread) {
 int audited_pthread_setspecific(pthread_key_t key, const void *record) {
     ledger_drop_block(record);
     return IS_REFUSED(HEAP, ENOMEM) ? ENOMEM : pthread_setspecific(key, record);
+}
+
+// A kick's handler reads the clock, and must not enter TSan.
+int audited_clock_gettime(clockid_t clock, struct timespec *time) {
+    return (int)syscall(SYS_clock_gettime, clock, time);
 }
 
 // Addresses. One that was not granted never gets as far as the kernel -----------------------------
