@@ -13,7 +13,7 @@ static uint32_t stack_pointer(const struct task *task) {
 
 static bool is_on_alternate_stack(const struct task *task) {
     const struct signal_stack *stack = &task->signals.stack;
-    uint64_t height = pointer_to_offset(task->memory, stack_pointer(task)) - stack->address;
+    uint64_t height = stack_pointer(task) - offset_of_pointer(task->memory, stack->address);
     return !(stack->flags & AUTODISARM) && height - 1 < stack->size;
 }
 

@@ -4,6 +4,7 @@
 
 #include "arch.h"
 #include "memory/address_space.h"
+#include "module.h"
 #include "process/signals.h"
 #include "process/timers.h"
 #include "process/waiting.h"
@@ -76,7 +77,8 @@ struct task {
 
 // Whether its fault was that of an unconfined load, outside the slot.
 static inline bool fault_is_elsewhere(const struct task *task) {
-    return task->memory->pointer_base && task->fault.address - task->cpu.base >= SLOT_SIZE;
+    return module_is_stores_only(task->memory->module) &&
+           task->fault.address - task->cpu.base >= SLOT_SIZE;
 }
 
 #endif

@@ -1,7 +1,8 @@
 //! Accepts most words with one lookup, where the full check takes a path that is hard to predict. It holds
 //! only while nothing waits, and only for words that leave nothing waiting. It never refuses.
 //!
-//! The build derives its table from the allowlist. The sweep holds it to the full check on every word.
+//! The build derives its table from the allowlist. `make evidence-decoding` holds it to the full check
+//! on every word.
 
 use super::decode::bits;
 use super::form::field::{RN, RS, RT};
