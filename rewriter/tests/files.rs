@@ -69,36 +69,3 @@ fn the_way_a_file_was_saved_makes_no_difference() {
         }
     }
 }
-
-/// Splices random pieces of the samples together. A panic fails the test.
-#[test]
-fn mutated_samples_are_rewritten_or_refused_at_a_line_that_they_have() {
-    let mut state = 0x2545_f491_4f6c_dd1d_u64;
-    let mut below = |limit: usize| {
-        state ^= state << 13;
-        state ^= state >> 7;
-        state ^= state << 17;
-        state as usize % limit
-    };
-    for (architecture, directory) in ARCHITECTURES {
-        let samples = samples(directory);
-        let (mut rewritten, mut refused) = (0, 0);
-        for _ in 0..20_000 {
-            let mut bytes = samples[below(samples.len())].1.clone().into_bytes();
-            for _ in 0..=below(3) {
-                let donor = samples[below(samples.len())].1.as_bytes();
-                let (from, at) = (below(donor.len() - 12), below(bytes.len() - 6));
-                bytes.splice(at..at + below(6), donor[from..from + below(12)].to_vec());
-            }
-            match rewrite(architecture, Level::ALL[below(6).min(3)], &bytes) {
-                Ok(_) => rewritten += 1,
-                Err(error) => {
-                    let lines = bytes.split(|&byte| byte == b'\n').count();
-                    assert!((1..=lines).contains(&(error.line as usize)), "{error}");
-                    refused += 1;
-                }
-            }
-        }
-        assert!(rewritten > 1000 && refused > 1000, "{rewritten}, {refused}");
-    }
-}

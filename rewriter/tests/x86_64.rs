@@ -43,6 +43,16 @@ fn errors_say_where_what_and_why() {
             b"movsb %fs:(%rsi), (%rdi)",
             "in.s:1: movsb %fs:(%rsi), (%rdi): a string",
         ),
+        (
+            b"cmpsb (%rdi), %gs:(%rsi)",
+            "in.s:1: cmpsb (%rdi), %gs:(%rsi): %gs belongs",
+        ),
+        (b"lodsb (%esi)", "in.s:1: lodsb (%esi): a string"),
+        (b"addr32 stosb", "in.s:1: addr32 stosb: a string"),
+        (
+            b"btl %esi, %fs:(%rdi,%bh)",
+            "in.s:1: btl %esi, %fs:(%rdi,%bh): a high byte",
+        ),
         (b"ret $8", "in.s:1: ret $8: a return cannot"),
         (b"pushw %ax", "in.s:1: pushw %ax: 16-bit"),
         (b".code32", "in.s:1: .code32: a sandbox runs only"),
@@ -60,6 +70,10 @@ fn errors_say_where_what_and_why() {
         (
             b"# caf\xe9\n.ascii \"\xe9\"",
             "in.s:2: .ascii \"\u{fffd}\": this is not UTF-8",
+        ),
+        (
+            b"pushq \0%rax",
+            "in.s:1: pushq \\u{0}%rax: this holds a zero",
         ),
         (b"jne .+6", "in.s:1: jne .+6: guards change the distances"),
         (

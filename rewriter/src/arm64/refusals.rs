@@ -73,6 +73,9 @@ fn forbidden(instruction: &Instruction) -> Option<&'static str> {
         })
     };
     let is_unpaired = |it: Register| it.gpr.is_reserved() && !Gpr(it.gpr.0 ^ 1).is_reserved();
+    let pairs = |is_bad: &dyn Fn(Register) -> bool| {
+        starts(&["casp"]) && (0..4).any(|at| instruction.register(at).is_some_and(is_bad))
+    };
     let is_dynamic_tls = |expression: &Expression| {
         let name = expression.split_relocation().map(|(name, _)| name);
         name.is_some_and(|name| name.starts_with("tlsgd") || name.starts_with("tlsld"))
@@ -94,13 +97,14 @@ fn forbidden(instruction: &Instruction) -> Option<&'static str> {
         {
             "a sandbox cannot control the caches"
         }
+        "rprfm" => "a range prefetch cannot be confined",
         _ if starts(&["braa", "brab", "blraa", "blrab", "ldraa", "ldrab"]) => {
             "a guard would erase the pointer's signature"
         }
-        _ if starts(&["casp"])
-            && (0..4).any(|at| instruction.register(at).is_some_and(is_unpaired)) =>
-        {
-            "x18 is reserved, so it cannot be half of a pair"
+        _ if pairs(&is_unpaired) => "x18 is reserved, so it cannot be half of a pair",
+        _ if pairs(&|it| it.gpr == LINK) => "x30 is reserved, so it cannot be half of a pair",
+        "ldp" | "ldpsw" if instruction.operands.first() == instruction.operands.get(1) => {
+            "loading a pair into one register is unpredictable"
         }
         _ if expressions().any(is_dynamic_tls) => {
             "a sandbox has no __tls_get_addr (compile with -mtls-dialect=desc)"

@@ -117,9 +117,13 @@ fn pieces_of<'a>(
     dialect: Dialect,
 ) -> impl Iterator<Item = Piece<'a>> + use<'a> {
     let is_damaged = matches!(text, Cow::Owned(_));
+    let has_zeros = text.contains('\0');
     Lexer::new(text, file_name, dialect).map(move |mut piece| {
         if is_damaged && piece.text.contains(char::REPLACEMENT_CHARACTER) {
             piece.problem = Some(Problem::NotUtf8);
+        } else if has_zeros && unquoted(&piece.text).any(|(_, byte)| byte == 0) {
+            // llvm-mc takes it for a space, and so would read other operands than we do.
+            piece.problem = Some(Problem::Syntax("this holds a zero byte".into()));
         } else if !piece.text.is_ascii() {
             piece.text = expression::quote_wide_symbols(&piece.text).into();
         }

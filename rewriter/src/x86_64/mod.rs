@@ -51,7 +51,8 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
             }
             Body::Instruction(instruction) if probes::is_adjustment(instruction) => {
                 printer.statement(instruction);
-                probe = probes::needed_before(&statements[index + 1..], live.after);
+                let following = &statements[index + 1..];
+                probe = probes::needed_before(following, live.after, statement.author);
             }
             Body::Instruction(instruction) => {
                 let site = Site::new(&mut printer, instruction, live, in_frame);

@@ -2,7 +2,7 @@
 
 use super::syntax::*;
 use crate::flow::Registers;
-use crate::source::{Expression, Statement};
+use crate::source::{Author, Expression, Statement};
 
 const REACH: i64 = 512 * 1024;
 const RED_ZONE: i64 = 128;
@@ -32,13 +32,19 @@ pub fn is_adjustment(instruction: &Instruction) -> bool {
 }
 
 /// The probe to put between an adjustment and `following`, unless those statements have one.
-pub fn needed_before(following: &[Statement<Instruction>], live: Registers) -> Option<Instruction> {
+pub fn needed_before(
+    following: &[Statement<Instruction>],
+    live: Registers,
+    author: Author,
+) -> Option<Instruction> {
     if following.iter().find_map(decides_probe) == Some(true) {
         return None;
     }
     // Memory below the red zone is never live, so a store there changes nothing, not even a flag.
-    let (mnemonic, offset) = match live & FLAGS {
-        0 => ("testb", 0),
+    let (mnemonic, offset) = match (live & FLAGS, author) {
+        (0, Author::Compiler) => ("testb", 0),
+        // A person's stack may now be empty, and end where its mapping does.
+        (0, Author::Person) => ("testb", -1),
         _ => ("movb", -RED_ZONE - 1),
     };
     let address = Memory::at(offset, RSP.quad());

@@ -7,4 +7,6 @@
 	adrp x4, 1b
 	add x4, x4, :lo12:1b
 	adr x5, 1b
+	adr xzr, 1b
+	adrp x6, page
 	ret

@@ -6,3 +6,4 @@ x1:
 	bne x1
 	bl x1
 	ret lr
+	prfum pldl1keep, [x1, #(1-9)]

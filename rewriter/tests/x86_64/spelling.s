@@ -11,3 +11,6 @@ a: "b c": MOVQ   (%RDI) , %RAX ; movb $'#', (%rsi) # note; not a statement
 	.text
 	leaq %ds:8(%rax), %rax
 	movl (%rax,1), %eax
+	nopl %ds:8(%rax); nopw %cs:8(%rax)
+	ud1l %ss:(%rax), %eax
+	movsb %cs:(%rsi), %es:(%rdi)

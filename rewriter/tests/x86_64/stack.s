@@ -18,7 +18,13 @@ f:	.cfi_startproc
 	cmpl $1, %eax
 	movq %rbx, %rsp
 	sete %al
+	cmpexadd %rax, %rsp, (%rcx)
 .L1:	leave
 	ret
 	.cfi_endproc
+#APP
+	# The stack may be empty, so the probe is below it.
+	addq $16, %rsp
+	ud2
+#NO_APP
 	.ident "clang version 19"

@@ -15,7 +15,7 @@ use std::fmt;
 
 #[derive(Clone, Debug)]
 pub struct Instruction {
-    /// In lower case. `ldur` and its kin are `ldr`: the offset decides which is printed.
+    /// In lower case. `ldur` and its kin are `ldr` if the offset is plain: it decides which is printed.
     pub mnemonic: CompactString,
     pub operation: Operation,
     pub operands: Vec<Operand>,
@@ -148,9 +148,6 @@ impl Syntax for Instruction {
             return Err(Problem::Syntax("expected an instruction".into()));
         }
         let mut mnemonic = operation::usual_spelling(lower_case(word));
-        if mnemonic.starts_with("ldur") || mnemonic.starts_with("stur") || mnemonic == "prfum" {
-            mnemonic = mnemonic.replacen('u', "", 1).into();
-        }
 
         // Their operands are like no others.
         if operation::is_memory_operation(&mnemonic) {
@@ -166,6 +163,14 @@ impl Syntax for Instruction {
         }
         gather_address(&mnemonic, &mut operands, &texts)
             .ok_or(Problem::Syntax("this is not an address".into()))?;
+        let is_unscaled = ["ldur", "stur", "prfum"]
+            .iter()
+            .any(|it| mnemonic.starts_with(it));
+        if is_unscaled
+            && matches!(operands.last(), Some(Operand::Memory(it)) if it.offset.integer().is_some())
+        {
+            mnemonic = mnemonic.replacen('u', "", 1).into();
+        }
         if mnemonic.starts_with("ret") && operands.is_empty() {
             operands.push(LINK.x().into());
         }

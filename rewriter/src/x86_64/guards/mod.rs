@@ -81,12 +81,7 @@ impl<'a> Site<'a> {
     pub fn guard(mut self, mut instruction: Instruction) -> Result<(), Problem> {
         instruction.drop_padding();
         check(&instruction)?;
-        // `lea` ignores a segment, and the verifier refuses one. GNU as pads with such instructions.
-        if instruction.operation == Operation::LoadAddress
-            && let Some(memory) = instruction.memory_mut()
-        {
-            memory.segment = None;
-        }
+        drop_idle_segments(&mut instruction);
         match instruction.operation {
             Operation::Nop | Operation::Trap => self.printer.statement(instruction),
             Operation::Return => self.guard_return(),
@@ -144,6 +139,25 @@ impl<'a> Site<'a> {
     }
 }
 
+/// Drops the segments that change nothing, which the verifier refuses. People pad with them.
+fn drop_idle_segments(instruction: &mut Instruction) {
+    use Operation::*;
+    for operand in &mut instruction.operands {
+        let Operand::Memory(memory) = operand else {
+            continue;
+        };
+        let is_idle = match instruction.operation {
+            // The longest no-ops need this one, and may have it.
+            Nop => memory.segment != Some(Segment::Flat('c')),
+            String { .. } => memory.base.as_ref().and_then(Register::gpr) != Some(RDI),
+            operation => matches!(operation, LoadAddress | Trap),
+        };
+        if is_idle {
+            memory.segment = None;
+        }
+    }
+}
+
 /// Refuses what the guards cannot handle.
 fn check(instruction: &Instruction) -> Result<(), Problem> {
     use Operation::*;
@@ -151,6 +165,7 @@ fn check(instruction: &Instruction) -> Result<(), Problem> {
     let memory = instruction.memory();
     let modifier = memory.and_then(|memory| memory.displacement.split_modifier());
     let operands = instruction.operands.as_slice();
+    let addresses = || operands.iter().filter_map(Operand::memory);
     let is_segment = |register: &Register| matches!(register, Register::Segment(_));
     let is_unsupported = |prefix: &Prefix| matches!(prefix, Prefix::Unsupported(_));
 
@@ -163,7 +178,7 @@ fn check(instruction: &Instruction) -> Result<(), Problem> {
     if instruction.registers().any(is_segment) {
         return refuse("the segment registers belong to the runtime");
     }
-    if memory.is_some_and(|memory| memory.segment == Some(Segment::Gs)) {
+    if addresses().any(|memory| memory.segment == Some(Segment::Gs)) {
         return refuse("%gs belongs to the runtime (was this file rewritten already?)");
     }
     if instruction.operation != Nop && instruction.prefixes.iter().any(is_unsupported) {
@@ -174,8 +189,11 @@ fn check(instruction: &Instruction) -> Result<(), Problem> {
         Push | Pop | Call | Jump | Return | Leave if is_16_bit(instruction) => {
             refuse("16-bit stack operations and branches are not allowed in a sandbox")
         }
-        String { .. } if operands.iter().filter_map(Operand::memory).any(uses_fs) => {
+        String { .. } if addresses().any(uses_fs) => {
             refuse("a string instruction cannot use a segment")
+        }
+        String { .. } if has_32_bit_address(instruction) => {
+            refuse("a string instruction cannot use 32-bit addresses")
         }
         _ if operands.iter().any(counts_bytes_of_code) => Err(Problem::COUNTS_BYTES),
         operation if operation.has_target() && operands.len() != 1 => {
@@ -183,6 +201,9 @@ fn check(instruction: &Instruction) -> Result<(), Problem> {
         }
         _ if set_of(instruction.registers()).count_ones() > 4 => {
             Err(Problem::Syntax("too many operands".into()))
+        }
+        _ if misplaces_a_high_byte(instruction) => {
+            Err(Problem::Syntax("a high byte cannot be used here".into()))
         }
         _ => Ok(()),
     }
@@ -201,6 +222,21 @@ fn counts_bytes_of_code(operand: &Operand) -> bool {
 
 fn uses_fs(memory: &Memory) -> bool {
     memory.segment == Some(Segment::Fs)
+}
+
+/// Such an instruction does not exist, and would leave too few registers for its guards.
+fn misplaces_a_high_byte(instruction: &Instruction) -> bool {
+    let is_high = |register: &Register| matches!(register, Register::HighByte(_));
+    instruction.operands.iter().any(|operand| {
+        operand.registers().any(is_high)
+            && (operand.memory().is_some() || instruction.operands.len() > 2)
+    })
+}
+
+fn has_32_bit_address(instruction: &Instruction) -> bool {
+    let mut addresses = instruction.operands.iter().filter_map(Operand::memory);
+    instruction.prefixes.contains(&Prefix::AddressSize)
+        || addresses.any(|it| matches!(it.base, Some(Register::General(_, Width::Long))))
 }
 
 fn is_16_bit(instruction: &Instruction) -> bool {

@@ -103,6 +103,7 @@ fn scalar(name: &str, operands: &[Operand]) -> Option<Operation> {
         "cmp" | "test" => Compare,
         "bt" | "bts" | "btr" | "btc" => BitTest,
         "xchg" | "xadd" | "mulx" => Exchange,
+        _ if name.starts_with("cmp") && name.ends_with("xadd") => Exchange,
         "movs" | "movsb" | "movsw" | "movsl" | "movsd" if only_memory => string(true, true),
         "cmps" | "cmpsd" => string(true, true),
         "lods" => string(true, false),
@@ -169,8 +170,8 @@ fn why_forbidden(name: &str) -> Option<&'static str> {
         "maskmovq" | "maskmovdqu" | "vmaskmovdqu" => {
             "its implied memory operand cannot be guarded (replace _mm_maskmove* with a blend)"
         }
-        "xlat" | "movdir64b" | "enqcmd" | "clzero" | "enter" | "monitor" | "monitorx"
-        | "umonitor" => "its implied memory operand cannot be guarded",
+        "xlat" | "movdir64b" | "enqcmd" | "enqcmds" | "clzero" | "enter" | "monitor"
+        | "monitorx" | "umonitor" => "its implied memory operand cannot be guarded",
         "in" | "out" | "ins" | "outs" | "cli" | "sti" | "rdmsr" | "wrmsr" => {
             "privileged instructions are not allowed in a sandbox"
         }
