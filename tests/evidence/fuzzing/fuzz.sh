@@ -30,7 +30,7 @@ fuzz() {
     mkdir -p "$corpus"
     if ! RUST_BACKTRACE=0 FUZZ_TARGET=$target "$fuzzer" "${options[@]}" "$corpus" \
         -seed_inputs="$(printf '%s,' "$inputs"/*)" >"$log" 2>&1; then
-        grep -v '^#[0-9]\|^INFO\|^    #.* in \(std\|core\|fuzzer\)::' "$log" | cut -c -300 | tail -n 60
+        grep -a -m 1 -A 30 'panicked\|ERROR\|failed:\|runtime error' "$log" | cut -c -300 || true
         fail "to reproduce: FUZZ_TARGET=$target $fuzzer $(sed -n 's/.*Test unit written to //p' "$log")"
     fi
     read -r _ accepted refused < <(grep '^verdicts:' "$log")

@@ -59,15 +59,15 @@ $(FUZZ_BUILD)/seeds/.made: $(FUZZ_TOOL) $(FUZZ_TOOLCHAINS) $(FUZZING)/make-seeds
 	@$(FUZZING)/make-seeds.sh $(FUZZ_TOOL) $(@D)
 	@touch $@
 
-# $(call fuzzing_rules,TARGET,MODE,THOUSANDTHS)
+# $(call fuzzing_rules,TARGET,MODE,FUZZING,REWRITING). The last two are in thousandths of the usual run.
 define fuzzing_rules
 $(1): $(addprefix $(FUZZ_BUILD)/,$(2)/rust-fuzzer $(2)/loader-fuzzer seeds/.made) $(BIN)/lfi-rewrite \
 		$(BIN)/lfi-run $(if $(filter aarch64,$(ARCHES)),$(ARM64_RUNNER))
 	@$(FUZZING)/fuzz.sh $(2) $(FUZZ_BUILD)/$(2) $(3)
 	@for arch in $(ARCHES); do \
-		arch=$$$$arch $(FUZZING)/rewriting.sh $(FUZZ_TOOL) $(FUZZ_BUILD)/$(2) $(3); \
+		arch=$$$$arch $(FUZZING)/rewriting.sh $(FUZZ_TOOL) $(FUZZ_BUILD)/$(2) $(4); \
 	done
 endef
 FUZZ_SCALE := 1
-$(eval $(call fuzzing_rules,evidence-fuzzing,guided,$(FUZZ_SCALE)000))
-$(eval $(call fuzzing_rules,evidence-fuzzing-briefly,blind,60))
+$(eval $(call fuzzing_rules,evidence-fuzzing,guided,$(FUZZ_SCALE)000,$(FUZZ_SCALE)000))
+$(eval $(call fuzzing_rules,evidence-fuzzing-briefly,blind,150,60))

@@ -74,7 +74,7 @@ verifies instructions 500 instructions.s
 generate "$seed" singles instructions.verified >singles.s
 behaves singles
 ran=$(grep -vc fault expected) faulted=$(grep -c fault expected || true)
-echo "$arch single instructions: $ran ran alike, $faulted faulted alike, failures: 0"
+echo "$arch runs of single instructions: $ran alike, $faulted faulted alike, failures: 0"
 ((ran > faulted)) || fail "too few instructions ran"
 
 total=0

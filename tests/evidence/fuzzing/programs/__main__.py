@@ -1,7 +1,7 @@
 """Prints random assembly.
 
 ARCH SEED instructions COUNT     what COUNT random encodings disassemble to, a few of each shape
-ARCH SEED singles FILE           a program with a function around each instruction in FILE
+ARCH SEED singles FILE           a program with functions around each instruction in FILE
 ARCH SEED person|compiler COUNT  a program of COUNT functions, as that author would write them
 ARCH SEED seeds DIRECTORY        writes short functions there instead, one to a file
 """
@@ -51,7 +51,9 @@ def instructions(arch: str, chance: random.Random, count: int) -> list[str]:
 
 def singles(arch: str, chance: random.Random, file: Path) -> dict[str, str]:
     machine = x86_64_instructions if arch == "x86_64" else arm64_instructions
-    bodies = (machine.function_around(chance, line) for line in file.read_text().splitlines())
+    # Which registers are dead around an instruction is a matter of chance, so each gets two tries.
+    lines = file.read_text().splitlines() * 2
+    bodies = (machine.function_around(chance, line) for line in lines)
     return {
         f"function{number}": "\n".join([f"function{number}:", *body])
         for number, body in enumerate(filter(None, bodies))

@@ -40,11 +40,12 @@ pub fn verdict_of(file: &[u8], policy: Policy) -> Result<(), Error> {
         disagreement => panic!("{disagreement:?}"),
     }
     assert!(copy == file, "the search for violations changed the file");
-    if let Err(error) = &verdict {
-        let message = error.describe(file, |_| None);
-        assert!(!message.contains(char::is_control), "{message:?}");
-    }
-    verdict
+    verdict.inspect_err(|error| check_message(error, file))
+}
+
+fn check_message(error: &Error, file: &[u8]) {
+    let message = error.describe(file, |_| None);
+    assert!(!message.contains(char::is_control), "{message:?}");
 }
 
 /// What docs/abi.md promises a loader.
@@ -69,6 +70,11 @@ fn check_layout(layout: &Layout, file: &[u8]) {
 }
 
 fn check_symbols(file: &[u8], address: u64) {
+    let error = Error::Rejected {
+        rule: Rule::Memory,
+        address: Some(address as u32),
+    };
+    check_message(&error, file);
     if let Some((_, offset)) = function_at(file, address) {
         assert!(offset <= address);
     }

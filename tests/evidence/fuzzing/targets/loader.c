@@ -77,11 +77,14 @@ static void walk_stack(const struct guest *guest) {
         registers[i] = i == 30 ? word_of(guest, 1) : STACK;
     struct lfi_backtrace_guest trapped = {guest->file,       guest->size, registers, REGISTERS,
                                           word_of(guest, 0), read_word,   guest};
-    size_t capacity = 1 + word_of(guest, 2) % 512;
-    char *text = malloc(capacity);
-    lfi_backtrace_write(&trapped, text, capacity);
-    require_printable(text);
-    free(text);
+    // The second time, there is no room for the terminator.
+    for (size_t capacity = PAGE, round = 0; capacity > 0 && round < 2; round++) {
+        char *text = malloc(capacity);
+        lfi_backtrace_write(&trapped, text, capacity);
+        require_printable(text);
+        capacity = strlen(text);
+        free(text);
+    }
     lfi_backtrace_each_function(guest->file, guest->size, guest->text, visit_function, NULL);
 }
 

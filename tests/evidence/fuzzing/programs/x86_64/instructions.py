@@ -26,7 +26,7 @@ UNDEFINED_FLAGS = re.compile(r"\b(bt|bs[fr]|[lt]zcnt|imul|andn|bzhi|bextr|bls)")
 def random_bytes(chance: random.Random) -> bytes:
     """Starts with what may well be an instruction."""
     bits = chance.getrandbits
-    prefixes = [0x66, 0x66, 0xF2, 0xF3, 0xF0, 0x67, 0x2E, 0x3E, 0x36]
+    prefixes = [0x66, 0x66, 0x66, 0x66, 0xF2, 0xF3, 0xF0, 0x67, 0x2E, 0x3E, 0x36]
     legacy = chance.choices(prefixes, k=chance.choice([0, 0, 1, 1, 2])) + [0x40 | bits(4)] * bits(1)
     no_vvvv, opcode_map = chance.choice([0, 0x78]), chance.choice([1, 1, 2, 2, 3, 5, 6])
     evex = [bits(4) << 4 | opcode_map, bits(8) | no_vvvv | 4, bits(8) & chance.choice([0x67, 0xFF])]
@@ -37,7 +37,7 @@ def random_bytes(chance: random.Random) -> bytes:
         [0xC4, bits(3) << 5 | chance.randint(1, 3), bits(8) | no_vvvv],
         [0x62, *evex[:2], evex[2] | 8 * bool(no_vvvv)],
     ]
-    head = [0x64] * (chance.random() < 0.2) + chance.choices(heads, [2, 2, 1, 2, 4])[0]
+    head = [0x64] * (chance.random() < 0.2) + chance.choices(heads, [2, 2, 2, 3, 4])[0]
     return bytes(head) + chance.randbytes(8)
 
 
@@ -91,7 +91,10 @@ def function_around(chance: random.Random, instruction: str) -> list[str] | None
     before = None if NOT_RUN.search(instruction) else aim(chance, instruction)
     if before is None:
         return None
-    dead = chance.choice(["%rax", "%rax", "%rcx", "%rdx", "%rdx", "%rbx", "%rsi", "%rdi", "%r11"])
+    # As a count or a length, one large number is as good as another.
+    if chance.random() < 0.6:
+        before[:0] = [f"movl ${chance.randrange(8)}, %e{letter}x" for letter in "acd"]
+    dead = chance.choices(QUAD[:4] + QUAD[6:9], [8, 3, 6, 1, 1, 1, 1])[0]
     after = [f"movq $0, {dead}", "movl %esp, table2"]
     if partial := UNDEFINED_FLAGS.search(instruction):
         defined = "z" if partial[1] in ("bsf", "bsr") else "c"

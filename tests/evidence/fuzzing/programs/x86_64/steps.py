@@ -125,6 +125,7 @@ STEPS = [
     "{alu}q %rsp, {d}",
     "movq %rsp, {m}",
     "movq {a}, -128(%rsp); {guard}; movq -128(%rsp), {d}",
+    "pushq {b}; movq {a}, -120(%rsp); leaq 8(%rsp), %rsp; j{cc} {L}; {L}:; movq -128(%rsp), {d}",
     "movq {a}, -{frame}(%rsp); movq -{frame}(%rsp), {d}",
     "subq ${frame}, %rsp; movq {a}, (%rsp); movq (%rsp), {d}; addq ${frame}, %rsp",
     "addq $-{frame}, %rsp; {guard}; movq %rsp, {d}; subq $-{frame}, %rsp",
