@@ -158,8 +158,9 @@ DEFINE_CASE(executed, false) {
 
 CASE(executing) {
     char *arguments[] = {"program", "executed", NULL}, *environment[] = {"KEY=value", NULL};
-    IN_CHILD(vfork, NEED(execve("/script", arguments, environment)));
-    IN_CHILD(vfork, NEED(execve("/other", arguments, environment)));
+    const char *paths[] = {"/script", "/other"};
+    EACH(path, paths) // NOLINTNEXTLINE(bugprone-unsafe-functions,cert-msc24-c,cert-msc33-c)
+        IN_CHILD(vfork, NEED(execve(*path, arguments, environment)));
     NEED(execve("/proc/self/exe", arguments, environment));
 }
 

@@ -6,7 +6,8 @@
 
 // Refusing the Nth request -----------------------------------------------------------------------
 
-enum { ONCE, SAME_KIND, EVERYTHING, MAX_SITES = 1021 };
+enum { ONCE, SAME_KIND, EVERYTHING };
+enum { MAX_SITES = 1021 };
 
 static atomic_long requests_left;
 static atomic_int first_refused = -1;

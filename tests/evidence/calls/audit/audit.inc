@@ -22,6 +22,7 @@ if [[ ${2-} != again ]]; then
     mkdir -p "$output/run-$variant/tree"
     cd "$output/run-$variant" || exit
     unshare=(unshare --map-root-user --net --mount)
+    # shellcheck disable=SC2016 # for the inner shell
     isolate='ip link set lo up && mount --bind . . && cd "$PWD" && mount -t tmpfs -o size=64M tree tree &&
         mount -o remount,bind,ro /'
     if "${unshare[@]}" sh -c "$isolate" 2>/dev/null; then

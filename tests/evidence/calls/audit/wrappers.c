@@ -1,4 +1,4 @@
-// What an audited liblfi calls in place of the C library. calls.mk binds each by its name.
+// What an audited liblfi calls in place of the C library. audit.mk binds each by its name.
 #include "ledger.h"
 
 #include <errno.h>
@@ -22,15 +22,23 @@ bool (*audit_refuses)(enum resource resource, const void *site);
 uint16_t audit_port;
 
 #define SITE __builtin_return_address(0)
-#define IS_REFUSED(resource, error)                                                                \
-    (audit_refuses && audit_refuses(resource, SITE) && (errno = (error)))
+#define IS_REFUSED(resource, error) is_refused(resource, error, SITE)
+
+static bool is_refused(enum resource resource, int error, const void *site) {
+    if (!audit_refuses || !audit_refuses(resource, site))
+        return false;
+    errno = error;
+    return true;
+}
 
 // The heap ----------------------------------------------------------------------------------------
 
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define ALLOCATOR(name, parameters, ...)                                                           \
     void *audited_##name parameters {                                                              \
         return IS_REFUSED(HEAP, ENOMEM) ? NULL : ledger_add_block(name(__VA_ARGS__), SITE);        \
     }
+// NOLINTEND(bugprone-macro-parentheses)
 ALLOCATOR(malloc, (size_t size), size)
 ALLOCATOR(calloc, (size_t count, size_t size), count, size)
 ALLOCATOR(aligned_alloc, (size_t alignment, size_t size), alignment, size)

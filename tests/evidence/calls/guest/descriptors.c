@@ -53,8 +53,8 @@ static void open_one(enum kind kind) {
 static long find(enum kind kind) {
     long chosen = -1, found = 0;
     for (long number = 0; number < MAX_DESCRIPTORS; number++)
-        if (kinds[number] == kind && ONE_IN(++found) && found < 6)
-            chosen = number;
+        if (kinds[number] == kind && found < 5)
+            chosen = ONE_IN(++found) ? number : chosen;
     return chosen;
 }
 

@@ -17,7 +17,7 @@ void *malloc(size_t size) {
     return (void *)(lies ? pointer() : ARENA + (size > UNIT));
 }
 
-void free(void *block) {
+void free(void *block) { // NOLINT(readability-inconsistent-declaration-parameter-name)
     if (lies && ONE_IN(4))
         host_step((long)block, length());
 }

@@ -6,6 +6,10 @@
 
 #define THEME SIGNALS
 
+#ifndef SA_RESTORER
+#define SA_RESTORER 0x04000000
+#endif
+
 struct action {
     long handler, flags, restorer, mask;
 };
