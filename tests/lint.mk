@@ -16,7 +16,7 @@ define newline
 
 endef
 # $(call other_c_files,ARCH): those in its own directories, and for the host the portable ones too.
-OTHER_C_FILES = $(filter-out $(BIND_C_FILES) $(AUDIT_C_FILES) $(EMBEDDING_GUEST_FILES) build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
+OTHER_C_FILES = $(filter-out $(BIND_C_FILES) $(AUDIT_C_FILES) $(EMBEDDING_GUEST_FILES) bench/programs/% build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
 files_in = $(foreach file,$(OTHER_C_FILES),$(if $(findstring /$(1)/,$(file)),$(file)))
 other_c_files = $(call files_in,$(call arch_directory,$(1))) $(if $(filter $(HOST_ARCH),$(1)), \
 	$(filter-out $(call files_in,x86_64) $(call files_in,arm64),$(OTHER_C_FILES)))
@@ -29,7 +29,7 @@ lint-c: runtime-tidy sysroot-tidy $(LFI_TOOLCHAIN) | $(call packages,clang-forma
 .PHONY: guest-cxx-tidy
 lint-c: guest-cxx-tidy
 guest-cxx-tidy: $(call target_files,aarch64)/full/.built-cxx | $(call packages,clang-tidy-19)
-	clang-tidy-19 --quiet $(filter-out sysroot/% tests/cxx/%,$(filter %.cpp,$(C_FILES))) -- \
+	clang-tidy-19 --quiet $(filter-out bench/programs/% sysroot/% tests/cxx/%,$(filter %.cpp,$(C_FILES))) -- \
 		-std=c++20 -stdlib=libc++ --target=aarch64-linux-musl --sysroot=$(<D) -I toolchain-wrappers/include
 
 lint-shell: | $(call packages,shellcheck)
