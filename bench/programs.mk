@@ -119,11 +119,19 @@ $(foreach config,$(all_configs),$(foreach program,$(all_programs), \
 .PHONY: $(all_configs:%=programs-%)
 $(all_configs:%=programs-%): programs-%: $(addprefix $(PROGRAMS_OUT)/%/,$(PROGRAMS))
 
-$(INPUTS)/.made: bench/make-inputs.sh $(SOURCES)/sqlite3/.fetched $(SOURCES)/expat/.fetched \
-		| $(call packages,python3)
+$(INPUTS)/.made: bench/make-inputs.sh bench/programs/synthesise.py \
+		$(SOURCES)/sqlite3/.fetched $(SOURCES)/expat/.fetched | $(call packages,python3)
 	$< $(SOURCES) $(@D)
 	@touch $@
 
 # What running any workload needs.
 WORKLOAD_TOOLS := $(INPUTS)/.made $(BIN)/lfi-run
 PYTHON := PYTHONPYCACHEPREFIX=$(BUILD)/pycache python3
+
+# `make lint` only formats the drivers, since checking one needs its library's source.
+driven_programs := $(foreach program,$(all_programs),$(if $($(program).driver),$(program)))
+.PHONY: tidy-programs
+tidy-programs: $(foreach program,$(driven_programs),$(SOURCES)/$($(program).package)/.fetched \
+		$($(program).generated)) | $(call packages,clang-tidy-19)
+	$(foreach program,$(driven_programs),clang-tidy-19 --quiet \
+		bench/programs/$(program)/$($(program).driver) -- $($(program).flags)$(newline))

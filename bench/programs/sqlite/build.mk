@@ -1,7 +1,9 @@
 sqlite.package := sqlite3
 sqlite.root := $(GENERATED)/sqlite
 sqlite.sources := sqlite3.c shell.c
-sqlite.flags := -DSQLITE_THREADSAFE=0 -DSQLITE_OMIT_LOAD_EXTENSION
+sqlite.flags := -DSQLITE_THREADSAFE=0 -DSQLITE_DEFAULT_MEMSTATUS=0 -DSQLITE_OMIT_LOAD_EXTENSION
+# With no statistics of memory, this mode takes almost no locks until the sorter starts a thread.
+sqlite.flags.threads := -USQLITE_THREADSAFE -DSQLITE_THREADSAFE=2
 sqlite.generated := $(sqlite.root)/.made
 
 # SQLite's own makefile generates the parser and joins the sources into one file.

@@ -8,8 +8,10 @@ zstd.sources := \
 		zstd_common) \
 	$(patsubst %,lib/decompress/%.c,huf_decompress zstd_ddict zstd_decompress \
 		zstd_decompress_block) \
-	lib/decompress/huf_decompress_amd64.S \
 	$(patsubst %,programs/%.c,fileio fileio_asyncio timefn util zstdcli)
-# The flags of upstream's zstd-frugal target: no threads, benchmark, trainer or legacy formats.
+zstd.sources.x86_64 := lib/decompress/huf_decompress_amd64.S
+zstd.sources.threads := lib/common/threading.c lib/compress/zstdmt_compress.c
+# The flags of upstream's zstd-frugal target: no benchmark, trainer or legacy formats.
 zstd.flags := -DXXH_NAMESPACE=ZSTD_ -DZSTD_NOBENCH -DZSTD_NODICT -DZSTD_NOTRACE \
 	-DZSTD_LEGACY_SUPPORT=0 -DBACKTRACE_ENABLE=0
+zstd.flags.threads := -DZSTD_MULTITHREAD
