@@ -3,9 +3,9 @@
 use super::oracle::{ADDRESS, Context, EDGE, Effects, Oracle, SLOT, SP, Special, THREAD};
 use super::report::Report;
 use crate::decoders::{Capstone, Llvm};
-use crate::policy::denies_exactly;
+use crate::policy::{MODES, denies_exactly};
 use lfi_verifier::arm64::{Pass, state};
-use lfi_verifier::{Policy, Rule};
+use lfi_verifier::{Mode, Policy, Rule};
 use std::cell::Cell;
 use std::marker::PhantomData;
 
@@ -46,11 +46,16 @@ pub struct Judge<V> {
 
 /// Nothing waits, and every direct branch stays in the text.
 const ROOMY: Context = Context {
+    mode: Mode::Full,
     address: SLOT / 2 + 0x234,
     text: EDGE..SLOT - EDGE,
     waiting: 0,
     next_is_blr_x30: true,
 };
+
+fn roomy(mode: Mode) -> Context {
+    Context { mode, ..ROOMY }
+}
 
 /// How the verifier and the oracle compare, over the contexts tried so far.
 #[derive(Default)]
@@ -81,18 +86,23 @@ impl<V: Verifier> Judge<V> {
         let mut fail = |why: std::fmt::Arguments| self.report.fail(word, text, why);
 
         let is_blr_x30 = text.is_some_and(|text| (text.mnemonic, text.operands) == ("blr", "x30"));
-        if Self::run(&ROOMY, Policy::default(), LOAD_ENTRY, || Some(word)).is_ok() != is_blr_x30 {
+        let after_load =
+            |mode| Self::run(&roomy(mode), Policy::default(), LOAD_ENTRY, || Some(word)).is_ok();
+        if MODES.map(after_load) != [is_blr_x30; 2] {
             return fail(format_args!("is misjudged after a load of ENTRY"));
         }
 
         // Whether a word is on the allowlist does not depend on its context.
-        let rule = Self::run(&ROOMY, Policy::default(), word, || None).err();
+        let [rule, other] =
+            MODES.map(|mode| Self::run(&roomy(mode), Policy::default(), word, || None).err());
         let tally = match rule {
-            Some(Rule::Instruction | Rule::Scalable) => Tally {
+            Some(Rule::Instruction | Rule::Scalable) if rule == other => Tally {
                 oracle_accepts: effects.is_ok(),
                 ..Tally::default()
             },
-            _ => Self::compare(word, effects.as_ref().ok()),
+            _ => (MODES.into_iter()).fold(Tally::default(), |tally, mode| {
+                Self::compare(tally, word, effects.as_ref().ok(), mode)
+            }),
         };
         if !tally.verifier_accepts {
             if let Some(text) = text
@@ -112,7 +122,9 @@ impl<V: Verifier> Judge<V> {
                 "leaves {verdict:x?} waiting, not {expected:x?}, in {context:x?}"
             ));
         }
-        if !Self::classifies_alike(word, &effects) {
+        let mut contexts =
+            (MODES.map(roomy).into_iter()).filter(|context| effects.apply(context).is_some());
+        if !contexts.all(|context| Self::classifies_alike(word, &effects, &context)) {
             return fail(format_args!(
                 "has the wrong state or class for {effects:x?}"
             ));
@@ -134,15 +146,15 @@ impl<V: Verifier> Judge<V> {
         word: u32,
         next: impl FnOnce() -> Option<u32>,
     ) -> Result<Pass, Rule> {
-        let mut pass = Pass::new(context.text.clone(), policy);
+        let mut pass = Pass::new(context.text.clone(), policy.accepting(context.mode));
         pass.waiting = context.waiting;
         V::step(&mut pass, context.address as u32, word, next).map(|()| pass)
     }
 
     /// Tries `word` with every set of waiting registers, and in the places that test its arithmetic.
-    fn compare(word: u32, effects: Option<&Effects>) -> Tally {
-        let mut tally = Tally::default();
+    fn compare(mut tally: Tally, word: u32, effects: Option<&Effects>, mode: Mode) -> Tally {
         let mut compare_in = |mut context: Context| loop {
+            context.mode = mode;
             let looked_ahead = Cell::new(false);
             let next = || {
                 looked_ahead.set(true);
@@ -203,8 +215,8 @@ impl<V: Verifier> Judge<V> {
         tally
     }
 
-    fn classifies_alike(word: u32, effects: &Effects) -> bool {
-        let run = |policy| Self::run(&ROOMY, policy, word, || Some(BLR_X30));
+    fn classifies_alike(word: u32, effects: &Effects, context: &Context) -> bool {
+        let run = |policy| Self::run(context, policy, word, || Some(BLR_X30));
         let expected = (u8::from(effects.uses_vectors) * state::VECTOR)
             | (u8::from(effects.uses_fp_control) * state::FP_CONTROL);
         run(Policy::default()).is_ok_and(|pass| pass.state == expected)

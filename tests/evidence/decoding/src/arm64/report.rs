@@ -5,12 +5,13 @@ use crate::decoders::Text;
 use crate::findings::{Census, Failures};
 use std::fmt;
 
-const GROUPS: [&str; 6] = [
+const GROUPS: [&str; 7] = [
     "branches",
     "PC-relative addresses",
     "guards and adjustments of sp",
     "probes",
     "accesses through an address register",
+    "loads that only stores-only mode accepts",
     "others",
 ];
 
@@ -42,7 +43,8 @@ impl Report {
             Special::Guard | Special::Adjustment => 2,
             Special::Probe => 3,
             _ if effects.follows != 0 => 4,
-            _ => 5,
+            Special::FreeLoad => 5,
+            _ => 6,
         }] += 1;
     }
 

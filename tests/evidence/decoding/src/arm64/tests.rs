@@ -69,7 +69,11 @@ fn system_instructions_obey_the_rules() {
 #[test]
 fn the_oracle_finds_each_fault() {
     let cases = [
-        ("ldr x0, [x1]", "has a base that is not confined"),
+        ("str x0, [x1]", "has a base that is not confined"),
+        ("ldadd x0, x0, [x1]", "has a base that is not confined"),
+        ("ldxr x0, [x1]", "has a base that is not confined"),
+        ("ldr x0, [x1, xTHREAD]", "names THREAD"),
+        ("st1 {v0.16b}, [x0], x1", "adds a register to its base"),
         ("ldr x0, [xBASE, #8]", "has a base that is not confined"),
         ("ldr x0, [xBASE, x1]", "has an index that is not confined"),
         (
@@ -209,7 +213,8 @@ fn the_sweep_catches_a_faulty_verifier() {
         assert!(failures.contains(expected), "{word:08x}: {failures}");
         sweep(1, |_| word);
     }
-    catches::<ACCEPTS_ANYTHING>(0xf940_0020, "'ldr x0, [x1]' is accepted, but has a base");
+    catches::<ACCEPTS_ANYTHING>(0xf900_0020, "'str x0, [x1]' is accepted, but has a base");
+    catches::<ACCEPTS_ANYTHING>(0xf940_0020, "not None, in Context { mode: Full");
     catches::<ACCEPTS_ANYTHING>(0xd400_0001, "'svc #0' is accepted, but is not known");
     catches::<ACCEPTS_ANYTHING>(0xffff_ffff, "is accepted, but is rejected by LLVM");
     catches::<FORGETS_WRITES>(0xa940_7bfd, "'ldp x29, x30, [sp]' leaves");

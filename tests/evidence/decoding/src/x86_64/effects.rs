@@ -28,6 +28,8 @@ pub struct Effects {
     /// Those of them that may be written.
     pub written: u16,
     pub memory: Option<Memory>,
+    /// Whether that may be written.
+    pub stores: bool,
     /// The immediate of `Adjust` or `And`, or how far from its own end a direct branch leads.
     pub number: Option<i64>,
     /// The [`lfi_verifier::x86_64::state`] that it can touch.

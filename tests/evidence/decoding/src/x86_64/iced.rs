@@ -67,7 +67,8 @@ pub fn effects(instruction: &Instruction, info: &InstructionInfo) -> Result<Effe
             };
         }
     }
-    if instruction.op_kinds().any(|kind| kind == OpKind::Memory) {
+    if let Some(operand) = (instruction.op_kinds()).position(|kind| kind == OpKind::Memory) {
+        effects.stores = writes(info.op_access(operand as u32));
         effects.memory = Some(memory(instruction));
     }
     effects.width = match effects.operation {
@@ -186,6 +187,7 @@ fn hides_nothing(
             (_, base) => moves_stack && base == Register::RSP,
         };
         let is_operand = effects.memory.is_some()
+            && (effects.stores || !writes(used.access()))
             && used.segment() == instruction.memory_segment()
             && used.index() == instruction.memory_index()
             && (used.base() == instruction.memory_base() || instruction.memory_base().is_ip());

@@ -8,10 +8,10 @@ use super::oracle::{Place, SLOT};
 use super::processor::{Processor, Testimony};
 use super::report::Report;
 use super::{hex, iced};
-use crate::policy::denies_exactly;
+use crate::policy::{MODES, denies_exactly};
 use iced_x86::{Instruction, InstructionInfoFactory};
 use lfi_verifier::x86_64::{self, Context, Judgement};
-use lfi_verifier::{Policy, Rule};
+use lfi_verifier::{Mode, Policy, Rule};
 
 /// Low enough for the shortcut, and for a displacement to lead out of the slot.
 const ADDRESS: i64 = 1 << 30;
@@ -107,7 +107,9 @@ impl Judge {
         if let (true, Ok(effects)) = (is_return, &mut subject.effects) {
             effects.operation = Operation::Return;
         }
-        if !self.compare_everywhere(&subject)? {
+        let [in_full, stores_only] = MODES.map(|mode| self.compare_everywhere(&subject, mode));
+        let (in_full, stores_only) = (in_full?, stores_only?);
+        if !in_full && !stores_only {
             return Ok(());
         }
 
@@ -126,13 +128,14 @@ impl Judge {
         if excuse.is_some() || is_drawn(code) {
             self.ask_processor(code, &effects, must_fault)?;
         }
+        self.report.free_loads += u64::from(!in_full);
         self.report.note_accepted(&instruction, must_fault);
         Ok(())
     }
 
     /// Whether the verifier accepts it in any place, provided that the oracle always says the same.
-    fn compare_everywhere(&self, subject: &Subject) -> Result<bool, String> {
-        let mut is_accepted = self.compare(subject, &self.no_guard, ADDRESS)?;
+    fn compare_everywhere(&self, subject: &Subject, mode: Mode) -> Result<bool, String> {
+        let mut is_accepted = self.compare(subject, &self.no_guard, ADDRESS, mode)?;
         if let Ok(Effects {
             memory: Some(memory),
             ..
@@ -143,16 +146,20 @@ impl Judge {
             for target in [-1, 0, SLOT - 1, SLOT] {
                 let address = target - memory.displacement - subject.code.len() as i64;
                 if (EDGE..SLOT - EDGE).contains(&address) {
-                    is_accepted |= self.compare(subject, &self.no_guard, address)?;
+                    is_accepted |= self.compare(subject, &self.no_guard, address, mode)?;
                 }
             }
         }
         if !is_accepted
-            && let Err(Rule::IndirectBranch | Rule::StackPointer | Rule::String) =
-                self.run(subject.code, ADDRESS, false, Policy::default())
+            && let Err(Rule::IndirectBranch | Rule::StackPointer | Rule::String) = self.run(
+                subject.code,
+                ADDRESS,
+                false,
+                Policy::default().accepting(mode),
+            )
         {
             for guard in &self.guards {
-                is_accepted |= self.compare(subject, guard, ADDRESS)?;
+                is_accepted |= self.compare(subject, guard, ADDRESS, mode)?;
             }
         }
         Ok(is_accepted)
@@ -176,7 +183,13 @@ impl Judge {
 
     /// Tries it after `guard`, with and without an adjustment that waits. Only without does the
     /// verifier take its shortcut, so both of its paths are judged.
-    fn compare(&self, subject: &Subject, guard: &Guard, address: i64) -> Result<bool, String> {
+    fn compare(
+        &self,
+        subject: &Subject,
+        guard: &Guard,
+        address: i64,
+        mode: Mode,
+    ) -> Result<bool, String> {
         let mut buffer = [0; 64];
         let code = &mut buffer[..guard.code.len() + subject.code.len()];
         code[..guard.code.len()].copy_from_slice(&guard.code);
@@ -185,16 +198,19 @@ impl Judge {
         for awaiting_probe in [false, true] {
             let place = Place {
                 end: address + code.len() as i64,
+                mode,
                 awaiting_probe,
                 before: &guard.steps,
             };
-            let verdict = self.run(code, address, awaiting_probe, Policy::default());
+            let run =
+                |policy: Policy| self.run(code, address, awaiting_probe, policy.accepting(mode));
+            let verdict = run(Policy::default());
             let expected = subject.expectation(guard, place, verdict.map_or(0, |it| it.state));
             match (verdict, subject.effects) {
                 (Ok(_), Err(fault)) => return Err(format!("is accepted, but {fault}")),
                 (Err(_), _) if expected.is_none() || is_needless(subject) => {}
                 (Ok(judgement), Ok(effects)) if Some(judgement) == expected => {
-                    let accepts = |policy| self.run(code, address, awaiting_probe, policy).is_ok();
+                    let accepts = |policy| run(policy).is_ok();
                     if !is_accepted && !denies_exactly(effects.classes, accepts) {
                         return Err(format!("is not in just the classes {:?}", effects.classes));
                     }

@@ -112,6 +112,7 @@ fn read_operand(
             let is_plain = memory.segment == Segment::Flat && !memory.is_32_bit;
             require(is_implied && is_plain, "has a hidden address")?;
         } else {
+            effects.stores = is_written;
             require(
                 effects.memory.replace(memory).is_none(),
                 "has two addresses",

@@ -18,7 +18,6 @@ pub struct Mnemonic {
 
 const NONE: u8 = 0;
 const LAST: u8 = 1;
-const MIDDLE: u8 = 2;
 const LAST_TWO: u8 = 3;
 pub const MMX: u8 = X87 | X87_CONTROL | X87_RAW;
 
@@ -67,22 +66,23 @@ const FAMILIES: &[(&str, &str, Operation, u8)] = &[
       vcvttsh2si vcvtss2usi vcvtsd2usi vcvtsh2usi vcvttss2usi vcvttsd2usi vcvttsh2usi",
      SIZES, Other, LAST),
     ("xchg xadd mulx", SIZES, Other, LAST_TWO),
-    ("cmp?xadd cmpnbxadd cmpzxadd cmpnzxadd cmpnbexadd cmpnlxadd cmpnlexadd", "", Other, MIDDLE),
+    ("cmp?xadd cmpnbxadd cmpzxadd cmpnzxadd cmpnbexadd cmpnlxadd cmpnlexadd", "", Other, LAST_TWO),
+    ("cmpxchg8b cmpxchg16b stmxcsr vstmxcsr", "", Other, LAST),
     ("cmp mul div idiv", SIZES, Other, NONE),
-    ("cbtw cwtl cltq cwtd cltd cqto cmpxchg8b cmpxchg16b sahf lahf cmc clc stc cld std \
+    ("cbtw cwtl cltq cwtd cltd cqto sahf lahf cmc clc stc cld std \
       prefetch prefetchw prefetchnta prefetcht0 prefetcht1 prefetcht2 prefetchit0 prefetchit1 \
       cldemote clflush clflushopt clwb lfence mfence sfence serialize cpuid xgetbv rdtsc rdtscp \
-      pause endbr64 int3 hlt ud2 ldmxcsr stmxcsr vldmxcsr vstmxcsr vzeroupper vzeroall",
+      pause endbr64 int3 hlt ud2 ldmxcsr vldmxcsr vzeroupper vzeroall",
      "", Other, NONE),
 ];
 
-/// These write no general register, but for `fnstsw`.
-const X87_STEMS: &str = "fadd fiadd fmul fimul fcom ficom fcomp ficomp fsub fisub fsubr fisubr fdiv \
-    fidiv fdivr fidivr fld fst fstp fild fisttp fist fistp fbld fbstp fldenv fldcw fnstenv fnstcw \
-    frstor fnsave fnstsw fxch fcmovb fcmove fcmovbe fcmovu fcmovnb fcmovne fcmovnbe fcmovnu fucomi \
-    fucompi fcomi fcompi ffree fucom fnop fchs fabs ftst fxam fld1 fldl2t fldl2e fldpi fldlg2 fldln2 \
-    fldz f2xm1 fyl2x fptan fpatan fxtract fprem1 fdecstp fincstp fprem fyl2xp1 fsqrt fsincos frndint \
-    fscale fsin fcos fucompp fnclex fninit wait emms";
+/// Those that write an operand which is not a register of the x87 stack, then the rest.
+const X87_STORES: &str = "fst fstp fisttp fist fistp fbstp fnstenv fnstcw fnsave fnstsw";
+const X87_OTHERS: &str = "fadd fiadd fmul fimul fcom ficom fcomp ficomp fsub fisub fsubr fisubr fdiv \
+    fidiv fdivr fidivr fld fild fbld fldenv fldcw frstor fxch fcmovb fcmove fcmovbe fcmovu fcmovnb \
+    fcmovne fcmovnbe fcmovnu fucomi fucompi fcomi fcompi ffree fucom fnop fchs fabs ftst fxam fld1 \
+    fldl2t fldl2e fldpi fldlg2 fldln2 fldz f2xm1 fyl2x fptan fpatan fxtract fprem1 fdecstp fincstp \
+    fprem fyl2xp1 fsqrt fsincos frndint fscale fsin fcos fucompp fnclex fninit wait emms";
 const X87_SUFFIXES: &str = "s l ll t p";
 
 /// What is not plain from the operands.
@@ -109,8 +109,9 @@ fn listed<T: Copy>(table: &[(&str, T)], stem: &str) -> Option<T> {
 
 pub fn all() -> HashMap<std::string::String, Mnemonic> {
     let mut all = HashMap::new();
-    let x87 = ((X87_STEMS, X87_SUFFIXES, Other, LAST), X87);
-    let families = FAMILIES.iter().map(|family| (*family, 0)).chain([x87]);
+    let x87 = [(X87_STORES, LAST), (X87_OTHERS, NONE)]
+        .map(|(stems, writes)| ((stems, X87_SUFFIXES, Other, writes), X87));
+    let families = FAMILIES.iter().map(|family| (*family, 0)).chain(x87);
     for ((stems, suffixes, operation, writes), state) in families {
         for stem in stems.split_whitespace() {
             for suffix in suffixes.split_whitespace().chain([""]) {

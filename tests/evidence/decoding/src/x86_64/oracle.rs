@@ -1,8 +1,9 @@
 //! The x86-64 rules of docs/abi.md, applied to an instruction's effects. This never sees an
-//! encoding, and uses nothing of the verifier.
+//! encoding, and uses nothing of the verifier but the names of its classes and modes.
 
 use super::effects::{Effects, Memory, Operation, R11, RDI, RIP, RSI, RSP, Segment};
 use super::guards::{ADDR, Step};
+use lfi_verifier::{Class, Mode};
 
 pub const SLOT: i64 = 4 << 30;
 const STACK_REACH: i64 = 512 << 10;
@@ -16,6 +17,7 @@ const GUESTS_WORDS: [i64; 5] = [8, 32, 40, 48, 56];
 pub struct Place<'a> {
     /// The address after it.
     pub end: i64,
+    pub mode: Mode,
     pub awaiting_probe: bool,
     /// What comes just before it.
     pub before: &'a [Step],
@@ -28,13 +30,15 @@ pub struct Outcome {
     pub awaiting_probe: bool,
 }
 
-/// Where a memory operand is, if it is confined at all.
+/// Where a memory operand is, if it is allowed at all.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Access {
     None,
     Slot,
     Stack,
     Word(i64),
+    /// A load in stores-only mode.
+    Anywhere,
 }
 
 fn access(memory: Memory, end: i64) -> Option<Access> {
@@ -102,7 +106,10 @@ impl Effects {
     pub fn apply(&self, place: Place) -> Option<Outcome> {
         use Operation::*;
         let access = match self.memory {
-            Some(memory) if !matches!(self.operation, Lea | Idle) => access(memory, place.end)?,
+            Some(memory) if !matches!(self.operation, Lea | Idle) => {
+                let is_free = place.mode == Mode::StoresOnly && self.is_plain_load(memory);
+                access(memory, place.end).or(is_free.then_some(Access::Anywhere))?
+            }
             _ => Access::None,
         };
         if self.written & 1 << RSP != 0 {
@@ -132,13 +139,23 @@ impl Effects {
             }
             (Push | Pop, _) if self.width == 8 => leaving(false, place.alone()),
             (Push | Pop, _) => probed(place.alone()),
-            (BitTest, Access::Slot | Access::Stack) if self.named != 0 && self.width != 2 => None,
+            (BitTest, Access::Slot | Access::Stack | Access::Anywhere)
+                if self.named != 0 && self.width != 2 =>
+            {
+                None
+            }
             (String { rsi, rdi }, _) => {
                 let pointers = [rdi.then_some(RDI), rsi.then_some(RSI)];
                 place.after_pointer_guards(pointers.into_iter().flatten())
             }
             _ => place.alone(),
         }
+    }
+
+    fn is_plain_load(&self, memory: Memory) -> bool {
+        (memory.segment, memory.is_32_bit) == (Segment::Flat, false)
+            && !self.stores
+            && !self.classes.contains(&Class::Cache)
     }
 
     fn move_word(&self, offset: i64, place: Place) -> Option<Outcome> {

@@ -17,6 +17,7 @@ pub struct Report {
     pub decoded: u64,
     pub accepted: u64,
     by_scheme: [u64; SCHEMES.len()],
+    pub free_loads: u64,
     must_fault: u64,
     /// The instructions that have been accepted, other than with registers that must fault.
     pub instructions: HashSet<Code>,
@@ -56,6 +57,7 @@ impl Report {
         for (count, more) in self.by_scheme.iter_mut().zip(other.by_scheme) {
             *count += more;
         }
+        self.free_loads += other.free_loads;
         self.must_fault += other.must_fault;
         self.instructions.extend(other.instructions);
         self.excused.merge(other.excused);
@@ -83,6 +85,10 @@ impl fmt::Display for Report {
         for (count, scheme) in self.by_scheme.iter().zip(SCHEMES) {
             line(*count, &format!("  {scheme}"))?;
         }
+        line(
+            self.free_loads,
+            "of them are loads that only stores-only mode accepts",
+        )?;
         line(
             self.must_fault,
             "of them choose registers that are defined to fault",

@@ -6,7 +6,7 @@ use super::{Part, iced, parse_code, run};
 use crate::workers::Workers;
 use iced_x86::InstructionInfoFactory;
 use lfi_verifier::x86_64::{Context, Judgement, judge, length};
-use lfi_verifier::{Class, Policy, Rule};
+use lfi_verifier::{Class, Mode, Policy, Rule};
 use std::num::NonZero;
 
 #[test]
@@ -103,6 +103,11 @@ fn faulty_rules_are_caught() {
         "aa",
         "starts: 205",
     );
+    let always_free = with(|code, context| {
+        let policy = context.policy.accepting(Mode::StoresOnly);
+        judge(code, Context { policy, ..context })
+    });
+    catches(always_free, "8b00", "mode: Full");
     let misplaced = with(|code, context| {
         let address = context.address + 1;
         judge(code, Context { address, ..context })
@@ -139,9 +144,10 @@ fn faulty_rules_are_caught() {
 fn llvm_contradicts_a_wrong_account() {
     let mut second = SecondDecoder::new();
     type Mistake = fn(&mut Effects);
-    let mistakes: [(&str, Mistake); 5] = [
+    let mistakes: [(&str, Mistake); 6] = [
         ("62f57d087ec4", |effects| effects.written = 0),
         ("c5f9104010", |effects| effects.memory = None),
+        ("62f27e483100", |effects| effects.stores = false),
         ("c5f892c8", |effects| effects.state = 0),
         // LLVM is excused on these, but not for this.
         ("656667480f3a160001", |effects| effects.named = 1),

@@ -1,11 +1,11 @@
 //! The ARM64 rules of docs/abi.md, applied to a disassembler's text. This never sees an encoding,
-//! and uses nothing of the verifier but the names of its classes.
+//! and uses nothing of the verifier but the names of its classes and modes.
 
 mod mnemonics;
 mod operands;
 
 use crate::decoders::Text;
-use lfi_verifier::Class;
+use lfi_verifier::{Class, Mode};
 use mnemonics::{Kind, Mnemonic, VECTOR_COMPUTE};
 use operands::Operand::{self, Immediate, Memory, Vector, W, Word, X};
 use operands::Operands;
@@ -19,6 +19,7 @@ pub const BASE8: u32 = 1 << 12;
 pub const THREAD: u32 = 1 << 14;
 pub const ADDRESS: u32 = 1 << 13 | 1 << 18 | X30;
 pub const X30: u32 = 1 << 30;
+const RESERVED: u32 = BASE | BASE8 | THREAD | ADDRESS | SP;
 
 pub const SLOT: i64 = 4 << 30;
 pub const EDGE: i64 = 2 << 20;
@@ -56,6 +57,8 @@ pub enum Special {
     Adjustment,
     Probe,
     LoadEntry,
+    /// A load from any address.
+    FreeLoad,
     /// It yields the address at `offset` from its own, rounded down to `granule`.
     Address {
         offset: i64,
@@ -70,6 +73,7 @@ pub enum Special {
 /// Where an instruction stands.
 #[derive(Clone, Debug)]
 pub struct Context {
+    pub mode: Mode,
     pub address: i64,
     pub text: Range<i64>,
     /// The address registers that may hold anything, and `SP` if it has moved with no probe.
@@ -88,6 +92,7 @@ impl Effects {
         }
         match self.special {
             Special::None => Some(unguarded),
+            Special::FreeLoad => (context.mode == Mode::StoresOnly).then_some(unguarded),
             Special::Guard => Some(waiting & !self.writes),
             Special::Adjustment => Some(waiting | SP),
             Special::Probe => Some(unguarded & !SP),
@@ -244,10 +249,24 @@ fn access(
             (data, address, is_pre_indexed.then_some(0))
         }
         [ref data @ .., Memory(address, false), Immediate(step)] => (data, address, Some(step)),
-        _ => return Err("adds a register to its base"),
+        [ref data @ .., Memory(address, false), X(_)] => (data, address, Some(0)),
+        _ => return Err("has an unknown address"),
     };
     let address = Operands::parse(address).ok_or("has an unknown address")?;
+    // An atomic's name may start so too, but it loads into its second operand.
+    let only_loads = mnemonic.kind == Kind::Prefetch
+        || (name.starts_with("ld")
+            && mnemonic.writes.start == 0
+            && mnemonic.kind != Kind::Exclusive);
     let (base, offset) = match *address.as_slice() {
+        [X(base), ref rest @ ..] if only_loads && base & RESERVED == 0 => {
+            require(generals(rest) & THREAD == 0, "names THREAD")?;
+            effects.special = Special::FreeLoad;
+            (base, 0)
+        }
+        _ if matches!(operands, [.., Memory(..), X(_)]) => {
+            return Err("adds a register to its base");
+        }
         [X(base), W(index), Word("uxtw")] if base & (BASE | BASE8) != 0 && step.is_none() => {
             return require(index & THREAD == 0, "names THREAD");
         }
@@ -280,6 +299,9 @@ fn access(
         )?;
     }
 
+    if effects.special == Special::FreeLoad {
+        return Ok(());
+    }
     if base == THREAD {
         match (name, data, offset, step) {
             ("ldr", [X(X30)], 0, None) => effects.special = Special::LoadEntry,
