@@ -14,6 +14,10 @@ pub fn check(file: &[u8]) -> bool {
     }
     if let Ok(layout) = read_layout(file) {
         check_layout(&layout, file);
+        if layout.mode() != Mode::Full {
+            assert!(verdict.is_err());
+            _ = verdict_of(file, Policy::default().accepting(layout.mode()));
+        }
         check_symbols(
             file,
             u64::from(layout.text().address) + digest(file) as u64 % 64,

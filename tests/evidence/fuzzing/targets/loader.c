@@ -102,7 +102,7 @@ static bool verifies(const uint8_t *file, size_t size, struct lfi_layout *layout
     memcpy(text, file + segment->file_offset, segment->file_size);
     uint32_t state;
     enum lfi_verdict verdict = lfi_verifier_check_text(
-        file, size, text, map, pages, (struct lfi_host){0}, false, &state, message);
+        file, size, text, map, pages, (struct lfi_host){0}, true, &state, message);
     free(text);
     free(map);
     return verdict == LFI_VERDICT_ACCEPTED;
@@ -151,6 +151,7 @@ static void use(lfi_module *module, bool traps_at_once) {
 int LLVMFuzzerTestOneInput(const uint8_t *file, size_t size) {
     static lfi_engine *engine;
     REQUIRE(engine || succeeds(lfi_engine_new(&engine)));
+    lfi_engine_allow_stores_only(engine);
 
     struct lfi_layout layout;
     char *message = malloc(LFI_VERIFIER_MESSAGE_SIZE);

@@ -1,7 +1,8 @@
 //! The verifier's passes, on any text.
 
 use crate::{digest, file};
-use lfi_verifier::{Class, Host, Machine, Policy, arm64, check_text, read_layout};
+use goblin::elf::header::{ET_DYN, ET_EXEC};
+use lfi_verifier::{Class, Host, Machine, Mode, Policy, arm64, check_text, read_layout};
 
 const ADDRESS: u32 = 0x20_0000;
 /// The same as in verifier/tests/x86_64/abi.s, for the seeds.
@@ -18,19 +19,24 @@ struct Loaded {
 }
 
 pub fn check(machine: Machine, text: &[u8]) -> bool {
-    let file = executable(machine, text);
-    if file::verdict_of(&file, Policy::default()).is_err() {
+    let [full, stores_only] = [Mode::Full, Mode::StoresOnly].map(|mode| {
+        let file = executable(machine, mode, text);
+        let verdict = file::verdict_of(&file, Policy::default().accepting(Mode::StoresOnly));
+        verdict.ok().map(|()| (file, mode))
+    });
+    assert!(full.is_none() || stores_only.is_some());
+    let Some((file, mode)) = full.or(stores_only) else {
         return false;
-    }
-    _ = file::verdict_of(&file, Policy::denying(Class::ALL));
+    };
+    _ = file::verdict_of(&file, Policy::denying(Class::ALL).accepting(mode));
     match machine {
-        Machine::X86_64 => check_x86_64(&file, text),
-        Machine::Arm64 => check_arm64(&file, text),
+        Machine::X86_64 => check_x86_64(&file, mode, text),
+        Machine::Arm64 => check_arm64(&file, mode, text),
     }
     true
 }
 
-fn check_x86_64(file: &[u8], text: &[u8]) {
+fn check_x86_64(file: &[u8], mode: Mode, text: &[u8]) {
     let plain = load(file, 0, true);
     assert!(plain.text == padded(text, INT3, plain.text.len()));
     let moved = load(file, THREAD_BLOCK, true);
@@ -50,7 +56,11 @@ fn check_x86_64(file: &[u8], text: &[u8]) {
     let targets: Vec<_> = (1..text.len()).filter(|&at| snap(at) == at).collect();
     for &target in targets.iter().rev().step_by(1 + targets.len() / 4) {
         let rest = [&vec![INT3; target], &text[target..]].concat();
-        let alone = load(&executable(Machine::X86_64, &rest), THREAD_BLOCK, false);
+        let alone = load(
+            &executable(Machine::X86_64, mode, &rest),
+            THREAD_BLOCK,
+            false,
+        );
         assert!(alone.text[target..] == raced.text[target..]);
         let is_valid = |at: usize| alone.map[at] == at as u8;
         assert!((target..text.len()).all(|at| is_valid(at) == (snap(at) == at)));
@@ -93,13 +103,13 @@ fn check_returns(mut kept: &[u8], mut raced: &[u8]) {
     }
 }
 
-fn check_arm64(file: &[u8], text: &[u8]) {
+fn check_arm64(file: &[u8], mode: Mode, text: &[u8]) {
     let loaded = load(file, THREAD_BLOCK, false);
     assert!(loaded.text == padded(text, UDF, loaded.text.len()));
     // Every word is a valid target, so what follows it must be safe without what precedes it.
     let target = 4 * (digest(text) % (text.len() / 4));
     let rest = [&vec![UDF; target], &text[target..]].concat();
-    load(&executable(Machine::Arm64, &rest), 0, true);
+    load(&executable(Machine::Arm64, mode, &rest), 0, true);
     assert!(arm64::tolerates(&loaded.text, ADDRESS, target, 0));
     arm64::tolerates(&loaded.text, ADDRESS, target, 1 << 13 | 1 << 18 | 1 << 30);
 }
@@ -118,27 +128,29 @@ fn load(file: &[u8], thread_block_offset: i32, exclusive_memory: bool) -> Loaded
         thread_block_offset,
         exclusive_memory,
     };
-    let state = check_text(&layout, &mut text, &mut map, host, Policy::default()).unwrap();
+    let policy = Policy::default().accepting(layout.mode());
+    let state = check_text(&layout, &mut text, &mut map, host, policy).unwrap();
     Loaded { text, map, state }
 }
 
 /// The least ELF file that holds this text.
-fn executable(machine: Machine, text: &[u8]) -> Vec<u8> {
+fn executable(machine: Machine, mode: Mode, text: &[u8]) -> Vec<u8> {
     const NOTE_AT: u32 = 64 + 2 * 56;
     const NOTE_SIZE: u32 = 28;
     let size = text.len() as u32;
     let map_distance = MAP_DISTANCE * u32::from(machine == Machine::X86_64);
+    let kind = u32::from(if mode == Mode::Full { ET_EXEC } else { ET_DYN });
     let name = |bytes: &[u8; 4]| u32::from_le_bytes(*bytes);
     #[rustfmt::skip]
     let words = [
         // The header: its identity, type and machine, entry, table of segments, and sizes
-        name(b"\x7fELF"), 0x01_01_02, 0, 0, 2 | (machine as u32) << 16, 1, ADDRESS, 0, 64, 0,
+        name(b"\x7fELF"), 0x01_01_02, 0, 0, kind | (machine as u32) << 16, 1, ADDRESS, 0, 64, 0,
         0, 0, 0, 64 | 56 << 16, 2, 0,
         // Each segment's type, flags, offset, two addresses, two sizes and alignment
         1, 5, NOTE_AT + NOTE_SIZE, 0, ADDRESS, 0, ADDRESS, 0, size, 0, size, 0, 4, 0,
         4, 4, NOTE_AT, 0, 0, 0, 0, 0, NOTE_SIZE, 0, 0, 0, 4, 0,
         // The note
-        4, 12, 1, name(b"LFI\0"), 1, 1, map_distance,
+        4, 12, 1, name(b"LFI\0"), 1, mode as u32, map_distance,
     ];
     [words.map(u32::to_le_bytes).as_flattened(), text].concat()
 }

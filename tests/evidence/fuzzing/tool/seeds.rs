@@ -20,7 +20,8 @@ pub fn write(seeds: &Path) {
         for (number, file) in files.iter().enumerate() {
             save("file", format!("{arch}-{number}"), file);
         }
-        let files = architecture.assemble_all(&sources(&format!("{arch}/rules")));
+        let sources = ["rules", "stores-only"].map(|kind| sources(&format!("{arch}/{kind}")));
+        let files = architecture.assemble_all(&sources.concat());
         let texts = (files.iter()).filter_map(|file| Some(read_layout(file).ok()?.text_in(file)));
         for (number, text) in texts.filter(|text| text.len() <= LONGEST).enumerate() {
             save(&format!("text-{arch}"), number.to_string(), text);
