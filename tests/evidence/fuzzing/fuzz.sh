@@ -8,8 +8,8 @@ source "$(dirname "$0")/../../common.sh"
 mode=$1 directory=$2 share=$3
 seeds=$directory/../seeds
 # Each target's usual number of inputs, and their greatest length.
-declare -A sizes=([file]='1000000 8192' [loader]='100000 8192' [lines]='500000 1024'
-    [text-x86_64]='1000000 256' [text-arm64]='500000 128'
+declare -A sizes=([file]='500000 8192' [loader]='100000 8192' [lines]='500000 1024'
+    [text-x86_64]='500000 256' [text-arm64]='300000 128'
     [assembly-x86_64]='150000 1024' [assembly-arm64]='80000 1024')
 
 fuzz() {

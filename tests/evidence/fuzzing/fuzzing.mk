@@ -70,4 +70,4 @@ $(1): $(addprefix $(FUZZ_BUILD)/,$(2)/rust-fuzzer $(2)/loader-fuzzer seeds/.made
 endef
 FUZZ_SCALE := 1
 $(eval $(call fuzzing_rules,evidence-fuzzing,guided,$(FUZZ_SCALE)000,$(FUZZ_SCALE)000))
-$(eval $(call fuzzing_rules,evidence-fuzzing-briefly,blind,150,60))
+$(eval $(call fuzzing_rules,evidence-fuzzing-briefly,blind,200,60))

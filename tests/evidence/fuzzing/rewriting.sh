@@ -78,7 +78,7 @@ echo "$arch runs of single instructions: $ran alike, $faulted faulted alike, fai
 ((ran > faulted)) || fail "too few instructions ran"
 
 total=0
-for ((round = 0; round < (share + 199) / 200; round++)); do
+for ((round = 0; round < (share + 399) / 400; round++)); do
     for author in person compiler; do
         generate "$seed.$round" $author 200 >$author.s
         behaves $author

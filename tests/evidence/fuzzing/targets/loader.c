@@ -101,8 +101,8 @@ static bool verifies(const uint8_t *file, size_t size, struct lfi_layout *layout
     uint8_t *text = malloc(pages), *map = layout->machine == EM_X86_64 ? malloc(pages) : NULL;
     memcpy(text, file + segment->file_offset, segment->file_size);
     uint32_t state;
-    enum lfi_verdict verdict = lfi_verifier_check_text(
-        file, size, text, map, pages, (struct lfi_host){0}, true, &state, message);
+    enum lfi_verdict verdict = lfi_verifier_check_text(file, size, text, map, pages,
+                                                       (struct lfi_host){0}, true, &state, message);
     free(text);
     free(map);
     return verdict == LFI_VERDICT_ACCEPTED;
