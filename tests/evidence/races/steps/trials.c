@@ -93,7 +93,18 @@ void check_stack(uint64_t from, uint64_t to) {
 
 // Reaching a step ---------------------------------------------------------------------------------
 
+// On ARM64 a breakpoint makes a store-exclusive fail, so its loop goes round only while listed.
+static bool is_in_exclusive_loop(const struct instruction *instruction) {
+    enum { LONGEST_LOOP = 12 };
+    for (int i = 0; i < LONGEST_LOOP && instruction - i >= instruction->code->list; i++)
+        if (strstr(instruction[-i].text, "ldxr") || strstr(instruction[-i].text, "ldaxr"))
+            return true;
+    return false;
+}
+
 static void note_step(struct instruction *next, UNUSED ucontext_t *context) {
+    if (next->visits && is_in_exclusive_loop(next))
+        return;
     CHECK(step_count < COUNT(steps));
     steps[step_count++] = next;
 }
