@@ -33,7 +33,7 @@ void process(const std::string &document) {
 
 } // namespace
 
-int main(int argc, char **argv) {
+int main(int argc, char **argv) try {
     for (int i = 1; i < argc; i++) {
         std::ifstream file(argv[i]);
         if (!file) {
@@ -51,4 +51,7 @@ int main(int argc, char **argv) {
         }
         process(document);
     }
+} catch (const std::exception &error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }
