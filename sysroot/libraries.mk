@@ -3,6 +3,7 @@
 include $(OURS)/common.mk
 
 GUARDED := $(if $(filter -flfi-sandbox=none,$(CC)),,yes)
+STORES_ONLY := $(filter -flfi-sandbox=stores,$(CC))
 RUNTIME_DIRECTORY := $(SYSROOT)/clang/lib/$(ARCH)-unknown-linux-musl
 MUSL_MAKE = $(MAKE) -C musl CC='$(COMPILE)' AR=$(AR) RANLIB=true prefix=$(SYSROOT)/usr
 # Where our own headers and built-in functions are. Those in `guarded` are not for the baseline.
@@ -25,6 +26,7 @@ headers:
 	cd musl && $(MUSL)/configure --target=$(ARCH)-linux-musl --disable-shared --disable-wrapper \
 		CC='$(CC)' CFLAGS='$(LIBRARY_FLAGS) -w' >configure.log
 	echo 'obj/src/stdio/vfprintf.o: CFLAGS += $(PRINTF_FLAGS_$(ARCH))' >>musl/config.mak
+	echo 'AOBJS = $$(LIBC_OBJS)' >>musl/config.mak # named .o, position-independent or not
 	+$(MUSL_MAKE) install-headers
 	cp -RL $(KERNEL_HEADERS) $(wildcard $(REPLACEMENTS:%=%/*.h)) \
 		$(LLVM)/libunwind/include/*libunwind*.h $(SYSROOT)/usr/include
@@ -33,6 +35,7 @@ headers:
 # musl's own makefile knows what is out of date.
 musl/lib/libc.a: headers all-of-musl
 	+$(MUSL_MAKE) install-libs
+	$(if $(STORES_ONLY),cd $(SYSROOT)/usr/lib && cp rcrt1.o crt1.o) # which relocates the program
 
 # Our own functions take the place of these members of musl's archive.
 REPLACED := lite_malloc malloc calloc libc_calloc realloc free aligned_alloc malloc_usable_size \
@@ -41,7 +44,7 @@ REPLACED := lite_malloc malloc calloc libc_calloc realloc free aligned_alloc mal
 OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o lfi-sendfile.o
 ifeq ($(ARCH),x86_64)
 REPLACED += fmodl
-OUR_OBJECTS += lfi-fmodl.o
+OUR_OBJECTS += lfi-features.o lfi-fmodl.o
 endif
 
 $(SYSROOT)/usr/lib/libc.a: musl/lib/libc.a $(OUR_OBJECTS)
@@ -55,8 +58,10 @@ lfi-allocator.o: $(OURS)/allocator.c headers
 
 lfi-sendfile.o: $(OURS)/sendfile.c headers
 lfi-fmodl.o: $(OURS)/x86_64/fmodl.c headers
-lfi-sendfile.o lfi-fmodl.o:
-	$(COMPILE) $(LIBRARY_FLAGS) -Wall -Wextra -Werror -c -o $@ $<
+lfi-features.o: $(OURS)/x86_64/features.c headers
+lfi-sendfile.o lfi-fmodl.o lfi-features.o:
+	$(COMPILE) $(LIBRARY_FLAGS) $(if $(GUARDED),-DGUARDED) -I $(OURS)/string/$(ARCH_DIRECTORY) \
+		-Wall -Wextra -Werror -c -o $@ $<
 
 lfi-%.o: $(OURS)/string/%.c headers
 	$(COMPILE) $(LIBRARY_FLAGS) -D_GNU_SOURCE -fno-builtin -fno-unroll-loops \
@@ -76,8 +81,8 @@ $(SYSROOT)/usr/lib/libunwind.a: $(patsubst %,unwind/%.o,unwinder UnwindLevel1 \
 	$(archive)
 
 unwind/unwinder.o: $(OURS)/unwind/unwinder.cpp headers
-	$(COMPILE_UNWIND) $(if $(GUARDED),-DGUARDED) -nostdinc++ -fno-exceptions -fno-rtti \
-		-fno-access-control -c -o $@ $<
+	$(COMPILE_UNWIND) $(if $(GUARDED),-DGUARDED) $(if $(STORES_ONLY),-DSTORES_ONLY) \
+		-nostdinc++ -fno-exceptions -fno-rtti -fno-access-control -c -o $@ $<
 
 unwind/%.o: $(UNWIND)/src/%.c headers
 	$(COMPILE_UNWIND) -fexceptions -c -o $@ $<

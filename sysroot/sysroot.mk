@@ -57,6 +57,10 @@ $(foreach arch,$(ARCHES),$(eval $(call guarded_sysroot_rule,$(arch),full,3)) \
 	$(eval $(call sysroot_rule,$(arch),none,-flfi-sandbox=none, \
 		$(SYSROOT_INPUTS) $(shell find toolchain-wrappers/src -type f))))
 
+# Stores-only code is position-independent, so it cannot share the cached assembly.
+$(foreach arch,$(ARCHES),$(eval $(call sysroot_rule,$(arch),stores,-flfi-sandbox=stores, \
+	$(SYSROOT_INPUTS) $(BIN)/lfi-clang)))
+
 # For processors with LSE: a copy, in which each object that holds an exclusive is built again.
 LSE_FLAGS := -march=armv8.1-a -iquote $(abspath sysroot/arm64/lse)
 define make_lse_libraries

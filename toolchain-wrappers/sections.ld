@@ -18,12 +18,19 @@ SECTIONS {
         LONG(4) LONG(12) LONG(1) /* name size, description size, type */
         LONG(0x49464c)           /* "LFI" */
         LONG(1)                  /* ABI version */
-        LONG(1)                  /* mode */
+        LONG(DEFINED(__lfi_stores_only) ? 2 : 1) /* mode */
         LONG(__lfi_map)
         KEEP(*(.note.lfi.library))
     }
     .note.gnu.build-id : { KEEP(*(.note.gnu.build-id)) }
     .note : { KEEP(*(.note .note.*)) }
+    /* A stores-only program has these. The linker might otherwise put them where the map goes. */
+    .dynsym : { *(.dynsym) }
+    .dynstr : { *(.dynstr) }
+    .hash : { *(.hash) }
+    .gnu.hash : { *(.gnu.hash) }
+    .rela.dyn : { *(.rela.dyn) }
+    .relr.dyn : { *(.relr.dyn) }
     .rodata : { *(.rodata .rodata.*) }
     .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .eh_frame_hdr : { *(.eh_frame_hdr) }
@@ -39,4 +46,9 @@ SECTIONS {
     .bss : { *(.bss .bss.* COMMON) }
     PROVIDE(end = .);
     PROVIDE(_end = .);
+
+    /* Each stores-only object has a byte here. */
+    .lfi.stores 0 : { *(.lfi.stores) }
 }
+ASSERT(DEFINED(__lfi_stores_only) || SIZEOF(.lfi.stores) == 0,
+    "an object was compiled with -flfi-sandbox=stores, so all of them and the link must be")

@@ -20,6 +20,7 @@ sysroots = $(patsubst %,$(call target_files,$(1))/%/.built,$(2) $(LIBRARY_VARIAN
 # What a rule must depend on to compile and link for an architecture, with guards and without.
 lfi_toolchain = $(call wrapper,$(1)) $(call target_files,$(1))/sandbox.ld $(BIN)/lfi-verify \
 	$(call sysroots,$(1),full)
+stores_toolchain = $(call lfi_toolchain,$(1)) $(call sysroots,$(1),stores)
 baseline_toolchain = $(call sysroots,$(1),none)
 
 define target_rules
@@ -36,7 +37,7 @@ $(call target_files,$(1))/include/lfi_guest.h: toolchain-wrappers/include/lfi_gu
 	install -D -m 644 $$< $$@
 
 .PHONY: toolchain-$(1)
-toolchain-$(1): $(call lfi_toolchain,$(1)) $(call baseline_toolchain,$(1))
+toolchain-$(1): $(call stores_toolchain,$(1)) $(call baseline_toolchain,$(1))
 endef
 $(foreach arch,$(ARCHES),$(eval $(call target_rules,$(arch))))
 

@@ -61,9 +61,23 @@ impl std::str::FromStr for Level {
     }
 }
 
+/// What the guards confine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Mode {
+    /// Loads, stores and jumps. Pointers are offsets in the slot.
+    #[default]
+    Full,
+    /// Stores and jumps. Pointers are real addresses, so the code must be position-independent.
+    Stores,
+}
+
+/// The section that marks an object as stores-only, since a link must not mix the modes.
+pub const STORES_ONLY_MARK: &str = ".lfi.stores";
+
 #[derive(Clone, Copy, Debug)]
 pub struct Options<'a> {
     pub architecture: Architecture,
+    pub mode: Mode,
     pub level: Level,
     /// What errors and line markers call the input.
     pub file_name: &'a str,
@@ -75,8 +89,12 @@ pub struct Options<'a> {
 
 /// Returns `assembly` with guards.
 pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
-    match options.architecture {
+    let mut output = match options.architecture {
         Architecture::X86_64 => x86_64::rewrite(assembly, options),
         Architecture::Arm64 => arm64::rewrite(assembly, options),
+    }?;
+    if options.mode == Mode::Stores {
+        output += &format!("\t.section {STORES_ONLY_MARK}, \"\", %progbits\n\t.byte 0\n");
     }
+    Ok(output)
 }

@@ -1,7 +1,7 @@
 //! `lfi-rewrite`: the rewriter as a command.
 
 use clap::Parser;
-use lfi_rewriter::{Architecture, Level, LlvmMc, Options, printable, read_input, rewrite};
+use lfi_rewriter::{Architecture, Level, LlvmMc, Mode, Options, printable, read_input, rewrite};
 use std::fs::{self, Permissions};
 use std::io::{self, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -20,6 +20,9 @@ struct Arguments {
     /// The input's architecture
     #[arg(long, default_value = std::env::consts::ARCH)]
     arch: Architecture,
+    /// What to confine
+    #[arg(long, value_name = "MODE", default_value = "full")]
+    sandbox: Mode,
     /// How far to optimise ARM64 guards, from 0 to 3
     #[arg(long, default_value = "3")]
     level: Level,
@@ -49,6 +52,7 @@ fn run(arguments: &Arguments) -> Result<(), String> {
     let assembly = read_input(&arguments.input).map_err(|error| about(&arguments.input, error))?;
     let options = Options {
         architecture: arguments.arch,
+        mode: arguments.sandbox,
         level: arguments.level,
         file_name: &arguments.input.to_string_lossy(),
         line_markers: arguments.line_markers,

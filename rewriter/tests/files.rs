@@ -1,10 +1,10 @@
 //! Each `ARCH/NAME.s` must rewrite to `ARCH/NAME.expected`. `make refresh-expected` updates those.
-//! `levels.s` is shown at every level, and the rest at the default.
+//! `levels.s` is shown at every level, and the rest at the default. `stores-only.s` is in that mode.
 
 mod common;
 
-use common::rewrite;
-use lfi_rewriter::{Architecture, Level};
+use common::{rewrite, rewrite_in};
+use lfi_rewriter::{Architecture, Level, Mode};
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -29,6 +29,15 @@ fn samples(directory: &str) -> Vec<(PathBuf, String)> {
 
 fn show(architecture: Architecture, path: &Path, assembly: &str) -> String {
     let at = |level| rewrite(architecture, level, assembly.as_bytes()).unwrap();
+    if path.ends_with("stores-only.s") {
+        return rewrite_in(
+            Mode::Stores,
+            architecture,
+            Level::default(),
+            assembly.as_bytes(),
+        )
+        .unwrap();
+    }
     if !path.ends_with("levels.s") {
         return at(Level::default());
     }

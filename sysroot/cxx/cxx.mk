@@ -23,6 +23,7 @@ toolchain-$(1): $(addsuffix -cxx,$(call sysroots,$(1),$(2)))
 endef
 
 $(foreach arch,$(ARCHES),$(eval $(call cxx_rule,$(arch),none,$(CXX_INPUTS))) \
+	$(eval $(call cxx_rule,$(arch),stores,$(CXX_INPUTS))) \
 	$(eval $(call cxx_rule,$(arch),full,$(call cxx_cache,$(arch))/.emptied, \
 		$(call through_cache,$(arch),$(call cxx_cache,$(arch)),3))))
 

@@ -29,7 +29,7 @@ class Cursor final : public UnwindCursor<Space, Registers> {
         static_assert(sizeof(Cursor) <= sizeof(unw_cursor_t));
     }
 
-#ifdef GUARDED
+#if defined(GUARDED) && !defined(STORES_ONLY)
     // A return address carries the slot's base in its upper half, but unwind tables hold offsets.
     // Every use of a frame's address goes through here.
     unw_word_t getReg(int number) override {

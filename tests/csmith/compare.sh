@@ -7,7 +7,8 @@
 # for N programs, in parallel, and keeps the files of those that fail.
 #
 # Each seed runs on each of ARCHES. On ARM64 it runs at each of CSMITH_LEVELS, or else at level 3
-# and one other. One seed in CSMITH_GCC_EVERY, by default 16, also goes through lfi-gcc.
+# and one other. One seed in CSMITH_GCC_EVERY, by default 16, also goes through lfi-gcc, and one
+# in CSMITH_STORES_EVERY, by default 6, is also built in stores-only mode.
 # shellcheck source=tests/common.sh
 source "$(dirname "$0")/../common.sh"
 
@@ -20,7 +21,7 @@ skipped=77
 check() {
     echo "$*"
     "$@" -o sandboxed
-    expect_status 0 lfi-run --timeout 60s ./sandboxed
+    expect_status 0 lfi-run --sandbox stores --timeout 60s ./sandboxed
     expect_equal "$(<stdout)" "$(<expected)"
 }
 
@@ -49,6 +50,12 @@ check_gcc() {
     check "$target-lfi-gcc" "${optimisations[seed / every % 5]}" -g "${source_flags[@]}" program.c
 }
 
+check_stores_only() {
+    local target=$1 seed=$2 optimisations=(-O2 -O3 -Os -O1 -O0)
+    ((seed % ${CSMITH_STORES_EVERY:-6} == 0)) || return 0
+    check "$target-lfi-clang" -flfi-sandbox=stores "${optimisations[seed % 5]}" "${source_flags[@]}" program.c
+}
+
 # Runs one seed, in a process of its own so that any failing command ends it.
 compare() {
     local seed=$1 directory=$root/build/csmith/$1 status=0 target
@@ -66,6 +73,7 @@ compare() {
     for target in ${ARCHES:-${host_arch#aarch64} aarch64}; do
         "check_$target" "$seed"
         check_gcc "$target" "$seed"
+        check_stores_only "$target" "$seed"
     done
 }
 

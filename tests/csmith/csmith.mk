@@ -6,6 +6,6 @@ test: CSMITH_COUNT := 60
 export CSMITH_LEVELS
 
 .PHONY: test-csmith
-test-csmith: $(foreach arch,$(ARCHES),$(call lfi_toolchain,$(arch))) $(ARM64_RUNNER) \
+test-csmith: $(foreach arch,$(ARCHES),$(call stores_toolchain,$(arch))) $(ARM64_RUNNER) \
 		| $(LLVM_TOOLS) $(call packages,csmith libcsmith-dev)
 	@tests/csmith/compare.sh --count $(CSMITH_COUNT)

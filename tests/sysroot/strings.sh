@@ -8,4 +8,4 @@ step=1
 lfi-clang -O2 -fno-builtin -DSTEP=$step "$root/tests/sysroot/strings.c" -o strings
 expect_equal "$(lfi-run strings)" ok
 # Again, told that the processor has none of the optional features.
-[[ $arch != x86_64 ]] || expect_equal "$(lfi-run strings 1)" ok
+[[ $arch != x86_64 ]] || expect_equal "$(lfi-run strings 0)" ok

@@ -2,7 +2,7 @@
 
 use crate::installation::Installation;
 use crate::tool::{self, Failure};
-use lfi_rewriter::{Level, LlvmMc, Options, Problem, read_input, rewrite};
+use lfi_rewriter::{Level, LlvmMc, Mode, Options, Problem, read_input, rewrite};
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::io::{self, Seek, Write};
@@ -10,6 +10,7 @@ use std::path::Path;
 
 /// The option through which the user, and then the compiler role, chooses the rewriter's level.
 pub const LEVEL_OPTION: &str = "-flfi-level=";
+pub const STORES_ONLY_FLAG: &str = "-flfi-sandbox=stores";
 
 pub fn parse_level(flag: &str) -> Result<Level, Failure> {
     let level = flag.trim_start_matches(LEVEL_OPTION).parse();
@@ -20,6 +21,7 @@ pub fn parse_level(flag: &str) -> Result<Level, Failure> {
 struct Request<'a> {
     input: Option<&'a OsStr>,
     output: Option<&'a OsStr>,
+    mode: Mode,
     level: Level,
     wants_version: bool,
     /// Flags for llvm-mc that bear on macros and conditionals.
@@ -49,6 +51,7 @@ fn parse(arguments: &[OsString]) -> Result<Request<'_>, Failure> {
         match &*text {
             "-o" => request.output = Some(value()?),
             _ if text.starts_with(LEVEL_OPTION) => request.level = parse_level(&text)?,
+            STORES_ONLY_FLAG => request.mode = Mode::Stores,
             "-I" | "--defsym" => request
                 .expansion_flags
                 .extend([argument, value()?].map(Into::into)),
@@ -119,6 +122,7 @@ pub fn run(installation: &Installation, arguments: &[OsString]) -> Result<(), Fa
     let assembly = read_input(input).map_err(|error| format!("{file_name}: {error}"))?;
     let options = Options {
         architecture: llvm_mc.architecture,
+        mode: request.mode,
         level: request.level,
         file_name: &file_name,
         line_markers: true,

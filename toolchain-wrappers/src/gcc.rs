@@ -129,6 +129,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
         };
     }
     gcc.args(CODE_FLAGS);
+    gcc.args(request.stores_only.then_some("-fPIE"));
     if !request.has(&["-nostdinc"]) {
         // musl's headers come before GCC's own, as they do before Clang's.
         gcc.args(["-nostdinc", "-isystem"])
@@ -145,7 +146,12 @@ pub fn run(request: &Request) -> Result<(), Failure> {
             // It may hold a global variable across calls, so the rewriter must assume no convention.
             gcc.arg("-fno-record-gcc-switches");
         }
-        gcc.args(request.level_flag.iter().map(|flag| format!("-Wa,{flag}")));
+        gcc.args(
+            request
+                .rewriter_flags
+                .iter()
+                .map(|flag| format!("-Wa,{flag}")),
+        );
     }
     request.run(&mut gcc)
 }

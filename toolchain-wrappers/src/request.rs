@@ -1,7 +1,7 @@
 //! What the user asks of a compiler: our own options, and the rest, checked against the sandbox.
 
 use crate::argument::{self, Argument};
-use crate::assembler::{LEVEL_OPTION, parse_level};
+use crate::assembler::{LEVEL_OPTION, STORES_ONLY_FLAG, parse_level};
 use crate::installation::Installation;
 use crate::library_options::LibraryOptions;
 use crate::scratch::Scratch;
@@ -22,10 +22,11 @@ pub struct Request {
     pub installation: Installation,
     pub language: Language,
     pub sandboxed: bool,
+    pub stores_only: bool,
     verify: bool,
     library: LibraryOptions,
     /// For the assembler role.
-    pub level_flag: Option<String>,
+    pub rewriter_flags: Vec<String>,
     /// For the compiler, with response files expanded and our own options taken out.
     pub arguments: Vec<Argument>,
     pub scratch: Scratch,
@@ -38,7 +39,7 @@ impl Request {
         language: Language,
         words: Vec<OsString>,
     ) -> Result<Self, Failure> {
-        let (mut sandboxed, mut verify, mut level_flag) = (true, true, None);
+        let (mut sandbox, mut verify, mut level_flag) = ("full", true, None);
         let mut library = LibraryOptions::default();
         let mut arguments = Vec::new();
         for argument in argument::split(response_file::expand(words)?)? {
@@ -47,8 +48,9 @@ impl Request {
                 (Argument::Pair("-target", triple), _) => {
                     target = Target::from_triple(&triple.to_string_lossy())?;
                 }
-                (_, "-flfi-sandbox=full") => sandboxed = true,
-                (_, "-flfi-sandbox=none") => sandboxed = false,
+                (_, "-flfi-sandbox=full") => sandbox = "full",
+                (_, STORES_ONLY_FLAG) => sandbox = "stores",
+                (_, "-flfi-sandbox=none") => sandbox = "none",
                 (_, "-flfi-no-verify") => verify = false,
                 _ if flag.starts_with("--target=") => {
                     target = Target::from_triple(&flag["--target=".len()..])?;
@@ -59,8 +61,9 @@ impl Request {
                 }
                 _ if library.take(&flag)? => {}
                 _ if flag.starts_with("-flfi") => {
-                    let known = "-flfi-sandbox=full|none, -flfi-level=0|1|2|3, -flfi-no-verify, \
-                        -flfi-library, -flfi-export=NAME,... and -flfi-import=NAME,...";
+                    let known = "-flfi-sandbox=full|stores|none, -flfi-level=0|1|2|3, \
+                        -flfi-no-verify, -flfi-library, -flfi-export=NAME,... and \
+                        -flfi-import=NAME,...";
                     return Err(format!("unknown option {flag}; the options are {known}").into());
                 }
                 _ => arguments.push(argument),
@@ -70,20 +73,23 @@ impl Request {
             // The host's processor says nothing about one of another architecture.
             arguments.retain(|argument| processor_named_by(&argument.flag()) != Some("native"));
         }
+        let stores_only = sandbox == "stores";
+        let mode_flag = stores_only.then(|| STORES_ONLY_FLAG.into());
         let mut request = Request {
             scratch: Scratch::new()?,
             installation: Installation::find(target)?,
             language,
-            sandboxed,
+            sandboxed: sandbox != "none",
+            stores_only,
             verify,
             library,
-            level_flag,
+            rewriter_flags: level_flag.into_iter().chain(mode_flag).collect(),
             arguments,
         };
         request.check()?;
         if request.links() {
             request.library.check_for_link()?;
-            // A program is always static, with no dynamic symbols, and at a fixed offset.
+            // A program is always static, with no dynamic symbols. The mode decides where it goes.
             request.arguments.retain(|argument| {
                 let flag = argument.flag();
                 !chooses_linker(&flag)
@@ -132,7 +138,8 @@ impl Request {
     /// Where the user installs libraries for the guest, as in /usr/local.
     pub fn local_prefix(&self) -> Option<PathBuf> {
         let home = std::env::var_os("LFI_HOME").filter(|home| self.sandboxed && !home.is_empty());
-        home.map(|home| PathBuf::from(home).join(self.target().name()))
+        let suffix = if self.stores_only { "-stores" } else { "" };
+        home.map(|home| PathBuf::from(home).join(format!("{}{suffix}", self.target().name())))
     }
 
     pub fn target(&self) -> &'static Target {
@@ -161,7 +168,11 @@ impl Request {
     }
 
     pub fn sysroot(&self) -> Result<PathBuf, Failure> {
-        let mode = if self.sandboxed { "full" } else { "none" };
+        let mode = match (self.sandboxed, self.stores_only) {
+            (false, _) => "none",
+            (true, false) => "full",
+            (true, true) => "stores",
+        };
         let sysroot = match self.target().library_variant {
             Some((variant, name)) if self.links_for_processor_with(name)? => {
                 self.installation.target_file(&format!("{mode}-{variant}"))
@@ -183,9 +194,7 @@ impl Request {
             (true, true) => linker::VERIFIED,
         };
         compiler.env(linker::PRODUCT, product);
-        if let Some(flag) = &self.level_flag {
-            compiler.env(linker::LEVEL_FLAG, flag);
-        }
+        compiler.env(linker::REWRITER_FLAGS, self.rewriter_flags.join(" "));
         self.library.send(compiler, &self.scratch)?;
         tool::run(&mut self.scratch.adopt(compiler)?)
     }

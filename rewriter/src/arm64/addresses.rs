@@ -76,5 +76,7 @@ pub fn add_index(sum: Gpr, memory: &Memory) -> Option<Instruction> {
 
 /// Whether the verifier accepts this address as it is.
 pub fn is_confined(memory: &Memory) -> bool {
-    memory.base.is_reserved() || (memory.base == SP && memory.index().is_none())
+    memory.needs_no_guard
+        || memory.base.is_reserved()
+        || (memory.base == SP && memory.index().is_none())
 }

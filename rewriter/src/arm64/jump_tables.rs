@@ -10,9 +10,12 @@
 //! br   x10
 //! .byte (.L3-.L2)>>2            .word .L3
 //! ```
+//!
+//! In stores-only mode a table must be position-independent, so it keeps distances, of a word each.
 
 use super::code::{Code, Output, make};
 use super::syntax::*;
+use crate::Mode;
 use crate::flow::Graph;
 use crate::source::{Body, Directive, Expression, Role, Statement};
 use std::collections::HashMap;
@@ -27,8 +30,8 @@ struct Family {
 }
 
 struct Dispatch {
-    statements: [usize; 3],
-    load: Instruction,
+    /// What becomes of each of its three statements.
+    edits: [(usize, Edit); 3],
     branch: Option<usize>,
 }
 
@@ -39,8 +42,8 @@ enum Edit {
     JumpThrough(Expression),
 }
 
-pub fn rewrite(code: Code) -> Code {
-    let mut edits = plan(&code);
+pub fn rewrite(code: Code, mode: Mode) -> Code {
+    let mut edits = plan(&code, mode);
     if edits.is_empty() {
         return code;
     }
@@ -58,7 +61,7 @@ pub fn rewrite(code: Code) -> Code {
     })
 }
 
-fn plan(code: &Code) -> HashMap<usize, Edit> {
+fn plan(code: &Code, mode: Mode) -> HashMap<usize, Edit> {
     let mut families = find_tables(code);
     let mut edits = HashMap::new();
     if families.is_empty() {
@@ -69,10 +72,21 @@ fn plan(code: &Code) -> HashMap<usize, Edit> {
         if let Some(adr) = statement.instruction().filter(|it| it.mnemonic == "adr")
             && let Some(family) = adr.target().and_then(|it| families.get_mut(it.as_str()))
         {
-            family.dispatches.push(find_dispatch(&graph, index));
+            family.dispatches.push(find_dispatch(&graph, index, mode));
         }
     }
-    for Family { tables, dispatches } in families.into_values() {
+    for (
+        origin,
+        Family {
+            mut tables,
+            dispatches,
+        },
+    ) in families
+    {
+        if mode == Mode::Stores {
+            let entries = tables.iter_mut().flat_map(|(_, entries)| entries);
+            entries.for_each(|entry| *entry += &format!("-{origin}"));
+        }
         let dispatches: Option<Vec<_>> = dispatches.into_iter().collect();
         if let Some(dispatches) = dispatches.filter(|found| !found.is_empty()) {
             edit_family(code, tables, dispatches, &mut edits);
@@ -103,9 +117,7 @@ fn edit_family(
         }
     }
     for dispatch in dispatches {
-        let [first, second, last] = dispatch.statements;
-        edits.extend([(first, Edit::Remove), (second, Edit::Remove)]);
-        edits.insert(last, Edit::Replace(Body::Instruction(dispatch.load)));
+        edits.extend(dispatch.edits);
         if let Some((branch, table)) = dispatch.branch.zip(only_table) {
             edits.insert(branch, Edit::JumpThrough(Expression::new(table)));
         }
@@ -148,7 +160,7 @@ fn find_tables(code: &Code) -> HashMap<&str, Family> {
 }
 
 /// Both compilers print the three instructions together: Clang the `adr` first, GCC the load.
-fn find_dispatch(graph: &Graph<Instruction>, adr: usize) -> Option<Dispatch> {
+fn find_dispatch(graph: &Graph<Instruction>, adr: usize, mode: Mode) -> Option<Dispatch> {
     let at = |index: usize| graph.statements.get(index)?.instruction();
     let (load, statements) = match at(adr + 1)?.memory() {
         Some(_) => (at(adr + 1)?, [adr, adr + 1, adr + 2]),
@@ -179,9 +191,25 @@ fn find_dispatch(graph: &Graph<Instruction>, adr: usize) -> Option<Dispatch> {
             break;
         }
     }
-    Some(Dispatch {
-        statements,
-        load: make!("ldr", target.w(), entry),
-        branch,
-    })
+    let replace = |instruction| Edit::Replace(Body::Instruction(instruction));
+    let [first, second, last] = statements;
+    let edits = match mode {
+        Mode::Full => [
+            (first, Edit::Remove),
+            (second, Edit::Remove),
+            (last, replace(make!("ldr", target.w(), entry))),
+        ],
+        Mode::Stores => {
+            let (origin, distance) = (add.register(1)?, load.register(0)?.gpr.x());
+            [
+                (adr, replace(at(adr)?.clone())),
+                (
+                    first + second - adr,
+                    replace(make!("ldrsw", distance, entry)),
+                ),
+                (last, replace(make!("add", target.x(), origin, distance))),
+            ]
+        }
+    };
+    Some(Dispatch { edits, branch })
 }

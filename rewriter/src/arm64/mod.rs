@@ -18,6 +18,7 @@ mod blocks;
 mod code;
 mod effects;
 mod far_branches;
+mod free_loads;
 mod guards;
 mod id_registers;
 mod jump_tables;
@@ -34,7 +35,7 @@ mod trace;
 pub use syntax::RESERVED_NAMES;
 
 use crate::source::{Author, Body, Printer};
-use crate::{Error, Level, Options, flow, normalise};
+use crate::{Error, Level, Mode, Options, flow, normalise};
 use code::Code;
 
 pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
@@ -44,10 +45,10 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
 
     code = id_registers::emulate(code)?;
     code = linking::simplify(code);
-    code = jump_tables::rewrite(code);
+    code = jump_tables::rewrite(code, options.mode);
     code = reserved::virtualize(code);
     code = flow::in_parts(code, |part, first| {
-        guard(pointers::narrow(part, first), options.level)
+        guard(pointers::narrow(part, first, options.mode), options)
     });
     code = far_branches::extend(code);
 
@@ -59,15 +60,21 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
     Ok(printer.finish())
 }
 
-fn guard(mut code: Code, level: Level) -> Code {
+fn guard(mut code: Code, Options { level, mode, .. }: Options) -> Code {
+    let regroups_offsets = level == Level::Function && mode == Mode::Full;
     if level == Level::Function {
         optimise::frame::address_from_stack_pointer(&mut code);
         code = optimise::epilogue::free_by_writeback(code);
+    }
+    if regroups_offsets {
         code = optimise::sums::share(code);
         optimise::indexes::fold(&mut code);
     }
+    if mode == Mode::Stores {
+        free_loads::mark(&mut code);
+    }
     code = addresses::split(code);
-    if level == Level::Function {
+    if regroups_offsets {
         optimise::copies::bypass(&mut code);
         code = optimise::loops::keep_pointers_guarded(code);
     }

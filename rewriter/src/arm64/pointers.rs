@@ -2,16 +2,17 @@
 //! thread block.
 //!
 //! Only `sp`, `adr` and `adrp` would yield a real address. The result of `adrp` is nearly always
-//! completed by a `:lo12:`, so that is where it is narrowed.
+//! completed by a `:lo12:`, so that is where it is narrowed. Stores-only mode narrows nothing.
 
 use super::code::{Code, Output, Word, make, relocation};
 use super::syntax::*;
+use crate::Mode;
 use crate::flow::{self, Live};
 use crate::source::{Author, Body, Expression, Statement, symbols};
 use foldhash::HashSet;
 
 /// New labels take their numbers from the statements, of which `first` is the first.
-pub fn narrow(code: Code, first: usize) -> Code {
+pub fn narrow(code: Code, first: usize, mode: Mode) -> Code {
     let liveness = flow::liveness(&code);
     let bare_pages = find_bare_pages(&code);
     Output::rebuild_instructions(code, |output, index, mut instruction| {
@@ -33,20 +34,21 @@ pub fn narrow(code: Code, first: usize) -> Code {
             ("msr", _, Some(value)) if instruction.names(0, "tpidr_el0") => {
                 output.push(make!("str", value, Word::ThreadPointer));
             }
-            ("adrp", Some(result), _) if is_bare_page => {
+            ("adrp", Some(result), _) if is_bare_page && mode == Mode::Full => {
                 output.extend([instruction, make!("mov", result.gpr.w(), result.gpr.w())]);
             }
             ("adr", Some(result), _) if result.gpr == ZERO => {}
             ("adr", Some(result), _) if instruction.operands.len() == 2 => {
                 let target = instruction.target().expect("`refusals` checks it");
-                load_offset(output, index, result.gpr, target);
+                load_pointer(output, index, result.gpr, target, mode);
             }
             _ if matches!(instruction.operation, Operation::Access(_)) => {
                 match instruction.target() {
-                    Some(_) => load_literal(output, index, instruction, live),
+                    Some(_) => load_literal(output, index, instruction, live, mode),
                     None => output.push(instruction),
                 }
             }
+            _ if mode == Mode::Stores => output.push(instruction),
             (_, Some(result), _) if result.gpr != SP && adds_to_an_address(&instruction) => {
                 instruction.operands.iter_mut().for_each(to_32_bits);
                 output.push(instruction);
@@ -108,7 +110,7 @@ fn adds_to_an_address(instruction: &Instruction) -> bool {
 }
 
 /// Unlike `adr`, this reaches any distance.
-fn load_offset(output: &mut Output, index: usize, result: Gpr, target: &Expression) {
+fn load_pointer(output: &mut Output, index: usize, result: Gpr, target: &Expression, mode: Mode) {
     let mut target = target.clone();
     if target.as_str() == "." {
         target = Expression::new(&format!(".Llfi_here{index}"));
@@ -116,15 +118,21 @@ fn load_offset(output: &mut Output, index: usize, result: Gpr, target: &Expressi
     }
     let low_bits = relocation("lo12", &target);
     output.push(make!("adrp", result.x(), Operand::Target(target)));
-    output.push(make!("add", result.w(), result.w(), low_bits));
+    let pointer = result.sized(mode == Mode::Stores);
+    output.push(make!("add", pointer, pointer, low_bits));
 }
 
 /// A literal may be out of reach once guards are in, or once it has left the text.
-fn load_literal(output: &mut Output, index: usize, load: Instruction, live: Live) {
+fn load_literal(output: &mut Output, index: usize, load: Instruction, live: Live, mode: Mode) {
     let mut literal = load.target().cloned().unwrap_or_default();
     if let Some(value) = literal.as_str().strip_prefix('=') {
         let label = format!(".Llfi_literal{index}");
-        output.directive(".pushsection", ".rodata");
+        // A real address is filled in when the program starts.
+        let section = match mode {
+            Mode::Full => ".rodata",
+            Mode::Stores => ".data.rel.ro, \"aw\"",
+        };
+        output.directive(".pushsection", section);
         output.directive(".p2align", "3");
         output.keep(Body::Label(label.clone()));
         // Memory is little-endian, so a narrower load finds its part first.
@@ -141,7 +149,7 @@ fn load_literal(output: &mut Output, index: usize, load: Instruction, live: Live
                 load.set_memory(Memory::at(pointer, Offset::Immediate(entry)));
             }
             _ => {
-                load_offset(output, index, pointer, &literal);
+                load_pointer(output, index, pointer, &literal, mode);
                 load.set_memory(Memory::at(pointer, 0));
             }
         }

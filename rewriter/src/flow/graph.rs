@@ -261,7 +261,13 @@ impl<'a, I: Flow> Graph<'a, I> {
             .map_while(Statement::directive)
             .take_while(|directive| directive.emits_bytes());
         let entries = words.map(|directive| {
-            let entry = Expression::new(&directive.arguments);
+            // One of ours may be a distance, whose first label is the target.
+            let distance = directive
+                .arguments
+                .split_once('-')
+                .filter(|_| directive.role == Role::TableEntry);
+            let entry =
+                Expression::new(distance.map_or(&directive.arguments, |(target, _)| target));
             self.labels.find_local(entry.symbol()?, label)
         });
         let entries = (entries.collect::<Option<Vec<_>>>()).filter(|found| !found.is_empty())?;

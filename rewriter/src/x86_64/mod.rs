@@ -12,6 +12,9 @@
 //!                               xorl %esp, %r11d; xorq %rsp, %r11; pushq %r11; ret
 //! syscall                       movl $1f, %ecx; jmpq *%fs:ENTRY; 1:
 //! ```
+//!
+//! In stores-only mode pointers are real addresses, so nothing is narrowed, and most loads stay as they
+//! are. Guards keep only a pointer's low half, so they work on either kind.
 
 mod effects;
 mod guards;
@@ -55,7 +58,7 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
                 probe = probes::needed_before(following, live.after, statement.author);
             }
             Body::Instruction(instruction) => {
-                let site = Site::new(&mut printer, instruction, live, in_frame);
+                let site = Site::new(&mut printer, instruction, live, in_frame, options.mode);
                 site.guard(instruction.clone())
                     .map_err(|problem| source::error_at(&statements, index, problem))?;
             }

@@ -19,3 +19,13 @@ int main(void) {
 END
 lfi-clang main.c -o program
 expect_equal "$(lfi-run program)" '1 0'
+
+# The C library learns from the runtime what the processor has, so a host can deny `cpuid`.
+cat >plain.c <<'END'
+#include <stdio.h>
+extern unsigned char __lfi_features;
+int main(void) { printf("%d\n", __lfi_features); }
+END
+lfi-clang plain.c -o plain
+lfi-verify --deny cpuid,timers,random,cache,gathers plain
+expect_equal "$(lfi-run plain)" $(($(grep -cwm1 avx2 /proc/cpuinfo) + 2 * $(grep -cwm1 erms /proc/cpuinfo)))

@@ -13,9 +13,11 @@ use lfi_rewriter::Architecture;
 use std::ffi::OsString;
 use std::process::Command;
 
-/// Flags for both modes, so that the baseline differs by the guards alone. They come after the
+/// Flags with guards and without, so that the baseline differs by the guards alone. They come after the
 /// user's, and so override `-fPIC`: a program is one static executable.
 const CODE_FLAGS: [&str; 4] = ["-fno-pic", "-fno-pie", "-static", "-no-pie"];
+/// A stores-only program has real addresses, so these follow. The linker role does the rest.
+const STORES_ONLY_FLAGS: [&str; 2] = ["-fPIE", "-fdirect-access-external-data"];
 
 const DEFAULT_FLAGS: [&str; 3] = ["-rtlib=compiler-rt", "-stdlib=libc++", "-fuse-ld=lld"];
 
@@ -121,7 +123,10 @@ impl<'a> Clang<'a> {
         for flag in target.code_generator_flags {
             overrides.extend(["-mllvm", flag].map(OsString::from));
         }
-        if let Some(flag) = &request.level_flag {
+        if request.stores_only {
+            overrides.extend(STORES_ONLY_FLAGS.map(OsString::from));
+        }
+        for flag in &request.rewriter_flags {
             overrides.extend(["-Xassembler", flag].map(OsString::from));
         }
     }

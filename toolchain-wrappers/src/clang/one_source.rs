@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
 
 /// Those of the flags that Clang would give `as` that bear on a compiler's output.
 fn assembler_flags(request: &Request) -> Vec<OsString> {
-    let mut flags: Vec<OsString> = request.level_flag.iter().map(OsString::from).collect();
+    let mut flags: Vec<OsString> = request.rewriter_flags.iter().map(OsString::from).collect();
     for argument in &request.arguments {
         // For `.include` and `.incbin` in inline assembly.
         flags.extend(

@@ -7,7 +7,9 @@ mod input;
 mod library;
 mod lto;
 mod shared;
+mod stores_only;
 
+use crate::assembler::STORES_ONLY_FLAG;
 use crate::installation::Installation;
 use crate::library_options::LibraryOptions;
 use crate::scratch::Scratch;
@@ -25,8 +27,8 @@ pub const PRODUCT: &str = "LFI_CLANG_PRODUCT";
 pub const VERIFIED: &str = "verified";
 pub const UNVERIFIED: &str = "unverified";
 pub const BASELINE: &str = "baseline";
-/// The variable that holds the user's `-flfi-level`, for code that is generated at link time.
-pub const LEVEL_FLAG: &str = "LFI_CLANG_LEVEL_FLAG";
+/// The variable that holds the user's level and mode, for code that is generated at link time.
+pub const REWRITER_FLAGS: &str = "LFI_CLANG_REWRITER_FLAGS";
 
 /// Unused code would be verified at every start. The user's flags come later, and so win.
 const DEFAULT_FLAGS: [&str; 3] = ["--gc-sections", "-z", "nostart-stop-gc"];
@@ -44,6 +46,7 @@ struct Link<'a> {
     installation: &'a Installation,
     scratch: Scratch,
     product: OsString,
+    rewriter_flags: String,
     library: LibraryOptions,
     items: Vec<Item>,
     /// What the user calls each temporary file that stands in for one of theirs.
@@ -57,6 +60,10 @@ impl Link<'_> {
 
     fn is_sandboxed(&self) -> bool {
         self.product != BASELINE
+    }
+
+    fn is_stores_only(&self) -> bool {
+        self.rewriter_flags.contains(STORES_ONLY_FLAG)
     }
 
     fn makes_program(&self) -> bool {
@@ -94,6 +101,9 @@ impl Link<'_> {
         if self.makes_program() {
             lld.args(DEFAULT_FLAGS);
         }
+        if self.makes_program() && self.is_stores_only() {
+            lld.args(stores_only::LINKER_FLAGS);
+        }
         lld.args(items.iter().flat_map(Item::words));
         if self.makes_program() && self.is_sandboxed() {
             // Only a dynamic linker acts on RELRO, and its segment would share a page with the data.
@@ -107,7 +117,7 @@ impl Link<'_> {
 
     /// Rewrites and assembles code that is made at link time. Messages call it `name`.
     fn assemble(&self, source: &Path, object: &Path, name: &str) -> Result<(), Failure> {
-        let mut arguments = Vec::from_iter(std::env::var_os(LEVEL_FLAG));
+        let mut arguments = Vec::from_iter(self.rewriter_flags.split_whitespace().map(Into::into));
         arguments.extend(["-o".into(), object.into(), source.into()]);
         generated::assemble(self.installation, &arguments, source, name)?.show()
     }
@@ -135,6 +145,7 @@ impl Link<'_> {
     fn verify(&self, program: &Path) -> Result<Report, Failure> {
         Report::of(
             Command::new(self.installation.verifier())
+                .args(self.is_stores_only().then_some("--sandbox=stores"))
                 .arg("--")
                 .arg(program),
         )
@@ -152,6 +163,9 @@ impl Link<'_> {
                 let why = "a sandbox cannot load a shared library; build it with lfi-clang";
                 return Err(about(path)(why));
             }
+        }
+        if self.is_stores_only() {
+            self.user_files().try_for_each(stores_only::check_input)?;
         }
         Ok(())
     }
@@ -212,6 +226,7 @@ pub fn run(installation: &Installation, arguments: Vec<OsString>) -> Result<(), 
         installation,
         scratch: Scratch::new()?,
         product: std::env::var_os(PRODUCT).unwrap_or(VERIFIED.into()),
+        rewriter_flags: std::env::var(REWRITER_FLAGS).unwrap_or_default(),
         library: LibraryOptions::receive()?,
         items: command_line::parse(response_file::expand(arguments.iter().cloned())?),
         names: Vec::new(),

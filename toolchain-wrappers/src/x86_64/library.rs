@@ -40,7 +40,7 @@ pub const CODE: LibraryCode = LibraryCode {
     },
     trap: "ud2",
     unbuffer_stdout: "
-        movl $__stdout_FILE, %edi
+        leaq __stdout_FILE(%rip), %rdi
         xorl %esi, %esi
         movl $2, %edx
         xorl %ecx, %ecx

@@ -61,6 +61,8 @@ pub struct Memory {
     pub base: Gpr,
     pub offset: Offset,
     pub writeback: Option<Writeback>,
+    /// Stores-only mode leaves this load as it is.
+    pub needs_no_guard: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -136,6 +138,7 @@ impl Memory {
             base,
             offset: offset.into(),
             writeback: None,
+            needs_no_guard: false,
         }
     }
 
@@ -154,6 +157,7 @@ impl Memory {
             base: base.gpr,
             offset: Offset::parse(offset)?,
             writeback: (brackets != text).then_some(Writeback::Before),
+            needs_no_guard: false,
         })
     }
 

@@ -3,6 +3,7 @@
 use super::memory::wrapped;
 use super::pointer::got_symbol;
 use super::{Site, Word};
+use crate::Mode;
 use crate::source::Expression;
 use crate::x86_64::syntax::*;
 
@@ -91,12 +92,17 @@ impl Site<'_> {
 
     pub(super) fn call_runtime(&mut self) {
         let resume = self.printer.new_label();
-        emit!(
-            self,
-            "movl",
-            Operand::Immediate(Expression::new(&resume)),
-            RCX.long()
-        );
+        let address = Expression::new(&resume);
+        match self.mode {
+            Mode::Full => emit!(self, "movl", Operand::Immediate(address), RCX.long()),
+            Mode::Stores => {
+                let relative = Memory {
+                    displacement: address,
+                    ..Memory::at(0, Register::Rip)
+                };
+                emit!(self, "leal", relative, RCX.long());
+            }
+        }
         emit!(self, "jmpq", Word::Entry);
         self.printer.label(&resume);
     }

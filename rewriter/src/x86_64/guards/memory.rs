@@ -1,6 +1,7 @@
 //! Confines loads and stores.
 
 use super::{Site, Word, uses_fs};
+use crate::Mode;
 use crate::x86_64::probes::is_near_stack_pointer;
 use crate::x86_64::syntax::*;
 use compact_str::format_compact;
@@ -29,6 +30,9 @@ impl Site<'_> {
         let Some(mut memory) = instruction.memory().cloned() else {
             return;
         };
+        if self.mode == Mode::Stores && is_plain_load(instruction, &memory) {
+            return;
+        }
         if uses_fs(&memory) {
             let pointer = self.scratch();
             emit!(self, "movq", Word::ThreadPointer, pointer.quad());
@@ -121,11 +125,41 @@ impl Site<'_> {
         }
         self.printer.statement(instruction);
         for pointer in pointers.into_iter().flatten() {
-            if self.live.after & pointer.bit() != 0 {
+            if self.mode == Mode::Full && self.live.after & pointer.bit() != 0 {
                 emit!(self, "movl", pointer.long(), pointer.long());
             }
         }
     }
+}
+
+/// Whether the instruction surely only reads `memory`, at an ordinary address. If in doubt it is
+/// guarded, which is always right.
+fn is_plain_load(instruction: &Instruction, memory: &Memory) -> bool {
+    const READ_THEIR_LAST: [&str; 12] = [
+        "mul", "imul", "div", "idiv", "prefetch", "fld", "fild", "fadd", "fsub", "fmul", "fdiv",
+        "fcom",
+    ];
+    let mnemonic = &instruction.mnemonic;
+    let only_reads = match instruction.operation {
+        Operation::Compare | Operation::Push | Operation::Jump | Operation::Call => true,
+        Operation::Exchange | Operation::BitTest => false,
+        _ if instruction
+            .operands
+            .last()
+            .is_some_and(|last| last.memory().is_none()) =>
+        {
+            true
+        }
+        _ => READ_THEIR_LAST
+            .iter()
+            .any(|name| mnemonic.starts_with(name)),
+    };
+    let is_narrow = |register: &Register| matches!(register, Register::General(_, Width::Long));
+    only_reads
+        && memory.segment.is_none()
+        && !memory.is_absolute()
+        && !instruction.prefixes.contains(&Prefix::AddressSize)
+        && !memory.base.iter().chain(&memory.index).any(is_narrow)
 }
 
 /// The same address, wrapped to 32 bits and then added to the slot's base.

@@ -14,9 +14,9 @@ mod pointer;
 
 use super::effects::set_of;
 use super::syntax::*;
-use crate::Problem;
 use crate::flow::{Live, Registers};
 use crate::source::Printer;
+use crate::{Mode, Problem};
 
 /// The words of the thread block.
 #[derive(Clone, Copy)]
@@ -49,6 +49,7 @@ impl From<Word> for Operand {
 pub struct Site<'a> {
     printer: &'a mut Printer,
     live: Live,
+    mode: Mode,
     /// Whether there are unwind tables to keep right.
     in_frame: bool,
     /// Registers that the instruction names, or that a guard has taken.
@@ -63,6 +64,7 @@ impl<'a> Site<'a> {
         instruction: &Instruction,
         live: Live,
         in_frame: bool,
+        mode: Mode,
     ) -> Self {
         let mut taken = RSP.bit() | set_of(instruction.registers());
         // No instruction can name both a high byte and a register that needs a REX prefix.
@@ -72,6 +74,7 @@ impl<'a> Site<'a> {
         Site {
             printer,
             live,
+            mode,
             in_frame,
             taken,
             spilled: Vec::new(),
@@ -94,7 +97,9 @@ impl<'a> Site<'a> {
                 destination,
             } => self.guard_string(instruction, source, destination),
             _ => {
-                self.narrow_addresses(&mut instruction);
+                if self.mode == Mode::Full {
+                    self.narrow_addresses(&mut instruction);
+                }
                 self.confine_memory(&mut instruction);
                 self.guard_stack_pointer(instruction);
             }

@@ -1,6 +1,7 @@
 //! Keeps real addresses out of the program's values, and keeps `%rsp` a real address.
 
 use super::{Site, Word};
+use crate::Mode;
 use crate::flow::Flow;
 use crate::source::Expression;
 use crate::x86_64::probes::is_near_stack_pointer;
@@ -76,14 +77,18 @@ impl Site<'_> {
     /// Prints the instruction. A scratch register stands in for `%rsp` as an operand.
     pub(super) fn guard_stack_pointer(&mut self, mut instruction: Instruction) {
         let writes = instruction.writes_stack_pointer();
-        let reads_base = instruction.operands.contains(&RSP.quad().into());
+        let reads_base =
+            self.mode == Mode::Full && instruction.operands.contains(&RSP.quad().into());
         if !(writes || reads_base) || is_stack_alignment(&instruction) {
             return self.printer.statement(instruction);
         }
 
         let stand_in = self.scratch();
         if instruction.effects().reads & RSP.bit() != 0 {
-            emit!(self, "movl", RSP.long(), stand_in.long());
+            match self.mode {
+                Mode::Full => emit!(self, "movl", RSP.long(), stand_in.long()),
+                Mode::Stores => emit!(self, "movq", RSP.quad(), stand_in.quad()),
+            }
         }
         for operand in &mut instruction.operands {
             if let Operand::Register(Register::General(gpr @ RSP, _)) = operand {

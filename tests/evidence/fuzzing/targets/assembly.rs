@@ -1,7 +1,7 @@
 //! The rewriter, on any bytes.
 
 use crate::digest;
-use lfi_rewriter::{Architecture, Level, Options, rewrite};
+use lfi_rewriter::{Architecture, Level, Mode, Options, rewrite};
 
 /// Three bytes can become twelve statements, each with a line marker.
 const MOST_GROWTH: usize = 200;
@@ -10,6 +10,11 @@ pub fn check(architecture: Architecture, input: &[u8]) -> bool {
     let choices = digest(input);
     let options = Options {
         architecture,
+        mode: if choices.is_multiple_of(5) {
+            Mode::Stores
+        } else {
+            Mode::Full
+        },
         level: Level::ALL[(choices % 7).min(3)],
         file_name: "in.s",
         line_markers: choices.is_multiple_of(3),

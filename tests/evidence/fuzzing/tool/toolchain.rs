@@ -1,6 +1,6 @@
 //! Takes assembly through the rewriter, llvm-mc and lld.
 
-use lfi_rewriter::{Architecture, Level, LlvmMc, Options, rewrite};
+use lfi_rewriter::{Architecture, Level, LlvmMc, Mode, Options, rewrite};
 use std::fs;
 use std::path::PathBuf;
 use std::process::Command;
@@ -41,6 +41,7 @@ impl Toolchain {
     pub fn rewrite(&self, assembly: &str, level: Level) -> Option<String> {
         let options = Options {
             architecture: self.architecture,
+            mode: Mode::Full,
             level,
             file_name: SOURCE,
             line_markers: false,

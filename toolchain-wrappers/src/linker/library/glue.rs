@@ -9,6 +9,7 @@ const NOTE_TYPE: u32 = 2;
 const FIRST_HOST_FUNCTION: usize = 0x20000;
 const CALLBACKS: usize = 256;
 pub const MAX_IMPORTS: usize = 0x10000 - CALLBACKS;
+pub const WRAPPED_MAIN: &str = "__wrap_main";
 pub const RESEED_HOOK: &str = "lfi_reseed";
 
 /// With this the rewriter takes the code to keep the C convention, and so uses its fastest guards.
@@ -24,6 +25,8 @@ pub struct Glue {
     pub has_stdout: bool,
     pub has_canary: bool,
     pub has_reseed_hook: bool,
+    /// The C library's start file then runs first, to relocate, and has [`WRAPPED_MAIN`] for `main`.
+    pub is_stores_only: bool,
 }
 
 /// A symbol that is in a link if `import` is. The import's own name might be a static function's.
@@ -53,20 +56,35 @@ fn callbacks() -> impl Iterator<Item = String> {
 }
 
 impl Glue {
-    pub fn assembly(&self, code: &LibraryCode) -> String {
+    /// The assembly, and a linker script that goes with it.
+    pub fn files(&self, code: &LibraryCode) -> (String, String) {
         let (reseed, reseed_code) = self.reseed(code);
+        let mut script = String::new();
+        // In a position-independent link, only an absolute symbol's value fits in 32 bits.
+        let offset_of = |name: &str| {
+            if !self.is_stores_only {
+                return format!("\"{name}\"");
+            }
+            script += &format!("HIDDEN(\"__lfi_offset.{name}\" = ABSOLUTE(\"{name}\"));\n");
+            format!("\"__lfi_offset.{name}\"")
+        };
+        let table = self.table(reseed, offset_of);
         let parts = [
             CONVENTION.into(),
             self.start(code),
             self.stubs(code),
             reseed_code,
-            self.table(reseed),
+            table,
         ];
-        parts.concat()
+        (parts.concat(), script)
     }
 
     fn start(&self, code: &LibraryCode) -> String {
-        let mut text = function("_start", code.start) + &function("__lfi_started", code.started);
+        let mut text = if self.is_stores_only {
+            function(WRAPPED_MAIN, code.started)
+        } else {
+            function("_start", code.start) + &function("__lfi_started", code.started)
+        };
         if self.has_stdout {
             text += &function("__lfi_unbuffer_stdout", code.unbuffer_stdout);
             // The first constructor of all.
@@ -89,23 +107,26 @@ impl Glue {
         text
     }
 
-    /// The table's word, and the code for it.
-    fn reseed(&self, code: &LibraryCode) -> (&'static str, String) {
+    /// The function for the table, and the code for it.
+    fn reseed(&self, code: &LibraryCode) -> (Option<&'static str>, String) {
         const CANARY: &str = "__lfi_reseed_canary";
         const BOTH: &str = "__lfi_reseed_both";
         let canary = function(CANARY, code.reseed_canary);
         match (self.has_canary, self.has_reseed_hook) {
-            (false, false) => ("0", String::new()),
-            (false, true) => (RESEED_HOOK, String::new()),
-            (true, false) => (CANARY, canary),
-            (true, true) => (BOTH, canary + &function(BOTH, code.reseed_both)),
+            (false, false) => (None, String::new()),
+            (false, true) => (Some(RESEED_HOOK), String::new()),
+            (true, false) => (Some(CANARY), canary),
+            (true, true) => (Some(BOTH), canary + &function(BOTH, code.reseed_both)),
         }
     }
 
-    fn table(&self, reseed: &str) -> String {
+    fn table(&self, reseed: Option<&str>, mut offset_of: impl FnMut(&str) -> String) -> String {
+        let [call, malloc, free, table] =
+            ["__lfi_call", "malloc", "free", "__lfi_table"].map(&mut offset_of);
+        let reseed = reseed.map_or("0".into(), &mut offset_of);
         let (exports, imports) = (self.exports.len(), self.imports.len());
         let mut words = format!(
-            ".long {TABLE_VERSION}, __lfi_call, {reseed}, malloc, free\n\
+            ".long {TABLE_VERSION}, {call}, {reseed}, {malloc}, {free}\n\
             .long {exports}, {imports}, {CALLBACKS}\n"
         );
         let mut names = String::new();
@@ -113,17 +134,17 @@ impl Glue {
         for (index, name) in self.exports.iter().chain(&self.imports).enumerate() {
             words += &format!(".long {offset}\n");
             if index < exports {
-                words += &format!(".long \"{name}\"\n");
+                words += &format!(".long {}\n", offset_of(name));
             }
             names += &format!(".asciz \"{name}\"\n");
             offset += name.len() + 1;
         }
-        words.extend(callbacks().map(|name| format!(".long {name}\n")));
+        words.extend(callbacks().map(|name| format!(".long {}\n", offset_of(&name))));
         let label = label("__lfi_table");
         format!(
             ".section .rodata.lfi.library, \"a\", %progbits\n.p2align 2\n{label}{words}{names}\
             .section .note.lfi.library, \"a\", %note\n.p2align 2\n\
-            .long 4, 8, {NOTE_TYPE}\n.asciz \"LFI\"\n.long __lfi_table, {offset}\n"
+            .long 4, 8, {NOTE_TYPE}\n.asciz \"LFI\"\n.long {table}, {offset}\n"
         )
     }
 }

@@ -25,7 +25,7 @@ const GLUE: &str = "<library stubs>";
 const ALWAYS_EXPORTED: [&str; 2] = ["malloc", "free"];
 const MANGLED_RESEED_HOOK: &str = "_Z10lfi_reseedmm";
 /// The start files define these, but cannot be excluded as an archive can.
-const OF_START_FILES: [&str; 2] = ["_init", "_fini"];
+const OF_START_FILES: [&str; 4] = ["_init", "_fini", "_start", "_start_c"];
 /// Options that would take symbols from the trial's output, or describe that to the user.
 const NOT_FOR_TRIAL: [&str; 5] = ["s", "strip-all", "retain-symbols-file", "oformat", "Map"];
 
@@ -45,9 +45,13 @@ pub fn check(link: &Link) -> Result<(), Failure> {
 /// Turns the link of a program into that of a library.
 pub fn prepare(link: &mut Link) -> Result<(), Failure> {
     let installation = link.installation;
-    link.items.retain(|item| {
-        !matches!(item, Item::File { path, .. } if installation.holds(path) && path.ends_with("crt1.o"))
-    });
+    if link.is_stores_only() {
+        link.items.push(Item::option("wrap=main"));
+    } else {
+        link.items.retain(|item| {
+            !matches!(item, Item::File { path, .. } if installation.holds(path) && path.ends_with("crt1.o"))
+        });
+    }
     let mut exports = link.library.exports.clone();
     exports.extend(ALWAYS_EXPORTED.map(String::from));
     let roots = exports.iter().map(String::as_str).chain([RESEED_HOOK]);
@@ -93,13 +97,14 @@ pub fn prepare(link: &mut Link) -> Result<(), Failure> {
         has_stdout: linked.contains_key("__stdout_FILE"),
         has_canary: linked.contains_key("__stack_chk_guard"),
         has_reseed_hook: linked.contains_key(RESEED_HOOK),
+        is_stores_only: link.is_stores_only(),
     };
     if glue.imports.len() > glue::MAX_IMPORTS {
         let (count, limit) = (glue.imports.len(), glue::MAX_IMPORTS);
         return Err(format!("the library has {count} imports, and the limit is {limit}").into());
     }
-    let object = assemble(link, &glue)?;
-    link.items.insert(0, Item::file(object));
+    let files = assemble(link, &glue)?;
+    link.items.splice(..0, files);
     Ok(())
 }
 
@@ -160,10 +165,11 @@ fn trial_link(
 ) -> Result<PathBuf, Failure> {
     let glue = Glue {
         unused_imports: imports.clone(),
+        is_stores_only: link.is_stores_only(),
         ..Glue::default()
     };
     // Being first, an import wins over a function of the C library's.
-    let mut items = vec![Item::file(assemble(link, &glue)?)];
+    let mut items = Vec::from(assemble(link, &glue)?);
     items.extend_from_slice(&link.items);
     items.retain(|item| !NOT_FOR_TRIAL.contains(&item.name()));
     let mut flags = export_flags(link);
@@ -195,11 +201,12 @@ fn default_exports<'a>(
     (linked.iter()).filter_map(move |(name, it)| is_export(name, it).then_some(name))
 }
 
-fn assemble(link: &mut Link, glue: &Glue) -> Result<PathBuf, Failure> {
-    let assembly = glue.assembly(&link.installation.target.library_code);
+fn assemble(link: &mut Link, glue: &Glue) -> Result<[Item; 2], Failure> {
+    let (assembly, script) = glue.files(&link.installation.target.library_code);
     let source = link.scratch.write("stubs.s", assembly.as_bytes())?;
     let object = source.with_extension("o");
     link.assemble(&source, &object, GLUE)?;
     link.names.push((object.clone(), GLUE.into()));
-    Ok(object)
+    let script = link.scratch.write("stubs.ld", script.as_bytes())?;
+    Ok([object, script].map(Item::file))
 }
