@@ -8,7 +8,7 @@ from bench.command import run_main
 from bench.estimate import FEWEST_SAMPLES
 from bench.executable import Executable
 from bench.report import Build, processor, show_progress, table
-from bench.workload import BUILDS, Workload
+from bench.workload import BUILDS, Workload, WorkloadError
 
 
 def parse_options() -> argparse.Namespace:
@@ -19,6 +19,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--rounds", required=True, type=int)
     parser.add_argument("--link-orders", required=True, type=int)
     parser.add_argument("--clock", required=True, choices=("wall", "cpu"))
+    parser.add_argument("--workload", required=True, choices=("bench", "test", "threaded"))
     options = parser.parse_args()
     if not 1 <= options.link_orders <= options.rounds:
         parser.error("there must be at least one link order, and a round for each")
@@ -45,8 +46,12 @@ def run_round(number: int, workload: Workload, builds: Sequence[Build], clock: s
 def main() -> None:
     options = parse_options()
     configs = [options.baseline, *options.configs]
-    workloads = {program: Workload(program, "bench") for program in options.programs}
-    start_ups = {program: Workload(program, "start-up") for program in options.programs}
+    workloads = {program: Workload(program, options.workload) for program in options.programs}
+    workloads = {program: workload for program, workload in workloads.items() if workload.steps}
+    if not workloads:
+        raise WorkloadError(f"none of those programs has a {options.workload} workload")
+    set_aside = [program for program, workload in workloads.items() if workload.is_set_aside]
+    start_ups = {program: Workload(program, "start-up") for program in workloads}
     builds = [
         {program: load(config, program, options.link_orders) for program in workloads}
         for config in configs
@@ -59,8 +64,8 @@ def main() -> None:
         start_ups[program].check(reference, others)
 
     # Interrupts tend to land on the first core. Child processes inherit the choice.
-    core = max(os.sched_getaffinity(0))
-    os.sched_setaffinity(0, {core})
+    cores = sorted(os.sched_getaffinity(0))[-2 if options.workload == "threaded" else -1 :]
+    os.sched_setaffinity(0, cores)
     for number in range(options.rounds):
         show_progress(f"Round {number + 1} of {options.rounds}")
         for program, workload in workloads.items():
@@ -72,12 +77,12 @@ def main() -> None:
                 build.start_up_seconds.append(start_up)
     show_progress("")
 
-    print(f"{processor()}, core {core}")
+    print(f"{processor()}, cores {cores}, workload {options.workload}")
     print(f"Rounds: {options.rounds}. Link orders: {options.link_orders}. Clock: {options.clock}.")
     if options.link_orders < FEWEST_SAMPLES:
         print(f"With under {FEWEST_SAMPLES} link orders, intervals leave out code placement.")
     for name, config in zip(options.configs, builds[1:], strict=True):
-        print(f"\n{name} against {options.baseline}:\n\n{table(config, builds[0])}")
+        print(f"\n{name} against {options.baseline}:\n\n{table(config, builds[0], set_aside)}")
 
 
 if __name__ == "__main__":

@@ -17,12 +17,13 @@ include tests/csmith/csmith.mk
 ROUNDS := 20
 LINK_ORDERS := $(ROUNDS)
 CLOCK := wall
+WORKLOAD := bench
 ifeq ($(HOST_ARCH),aarch64)
 BASELINE := arm64-baseline
 CONFIGS := $(LEVEL_CONFIGS)
 else
 BASELINE := baseline
-CONFIGS := O2
+CONFIGS := O2 stores
 endif
 
 # $(call bench_builds,CONFIGS,LINK_ORDERS[,PROGRAMS])
@@ -31,7 +32,8 @@ bench_builds = $(foreach config,$(1),$(foreach order,$(shell seq $(2)), \
 
 timed_builds := $(call bench_builds,$(BASELINE) $(CONFIGS),$(LINK_ORDERS)) $(WORKLOAD_TOOLS)
 time_builds = $(PYTHON) -m bench --baseline $(BASELINE) --configs $(CONFIGS) \
-	--programs $(PROGRAMS) --rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK)
+	--programs $(PROGRAMS) --rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK) \
+	--workload $(WORKLOAD)
 
 counted_builds := $(call bench_builds,arm64-baseline $(LEVEL_CONFIGS),1,$(TESTED_PROGRAMS)) \
 	$(WORKLOAD_TOOLS) $(ARM64_RUNNER) $(COUNTER)

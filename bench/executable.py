@@ -4,6 +4,7 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
+ET_DYN = 3
 PT_LOAD = 1
 PT_NOTE = 4
 PF_X = 1
@@ -16,6 +17,7 @@ class Executable:
     text_size: int
     sandboxed: bool
     entry: int = 0
+    is_position_independent: bool = False
     # The command that runs this ARM64 program, or its runtime, if it is not to run by itself.
     emulator: tuple[str, ...] = ()
 
@@ -32,7 +34,7 @@ class Executable:
                 text_size += size
             elif kind == PT_NOTE:
                 sandboxed |= b"LFI\0" in note_names(image[offset : offset + size])
-        return Executable(path, text_size, sandboxed, entry_point)
+        return Executable(path, text_size, sandboxed, entry_point, image[16] == ET_DYN)
 
 
 def note_names(segment: bytes) -> list[bytes]:

@@ -4,11 +4,13 @@
 CONFIG.O0 := $(BIN)/lfi-clang -O0
 CONFIG.O2 := $(BIN)/lfi-clang -O2
 CONFIG.O3-native := $(BIN)/lfi-clang -O3 -march=native
+CONFIG.stores := $(BIN)/lfi-clang -O2 -flfi-sandbox=stores
 CONFIG.baseline := $(BIN)/lfi-clang -O2 -flfi-sandbox=none
 CONFIG.native := $(CLANG) -O0 -fuse-ld=lld
 
 ARM64_CLANG := $(BIN)/lfi-clang --target=aarch64-linux-musl
 ARM64_FLAGS := -O2
+CONFIG.arm64-stores := $(ARM64_CLANG) $(ARM64_FLAGS) -flfi-sandbox=stores
 CONFIG.arm64-baseline := $(ARM64_CLANG) $(ARM64_FLAGS) -flfi-sandbox=none
 $(foreach level,0 1 2 3, \
 	$(eval CONFIG.arm64-level-$(level) := $(ARM64_CLANG) -flfi-level=$(level)))
@@ -60,8 +62,9 @@ objects_of = $(patsubst %,$(PROGRAMS_OUT)/$(1)/objects/$(2)/%.o,$(call sources_o
 is_cxx = $(filter c++,$($(1).language))
 cxx_command = $(patsubst %clang,%clang++,$(patsubst clang-%,clang++-%,$(patsubst gcc,g++,$(1))))
 command_of = $(if $(call is_cxx,$(2)),$(call cxx_command,$(CONFIG.$(1))),$(CONFIG.$(1)))
-toolchain_of = $(if $(findstring -flfi-sandbox=none,$(CONFIG.$(1))),$(if \
-	$(call is_cxx,$(2)),cxx_)baseline,$(if $(call is_cxx,$(2)),cxx,lfi))_toolchain
+sandbox_of = $(patsubst -flfi-sandbox=%,%,$(filter -flfi-sandbox=%,$(CONFIG.$(1))))
+toolchain_of = $(if $(call is_cxx,$(2)),cxx_)$(or $(patsubst none,baseline,$(filter-out full, \
+	$(call sandbox_of,$(1)))),lfi)_toolchain
 linker_of = $(if $(findstring lfi-clang,$(CONFIG.$(1))), \
 	$(call $(call toolchain_of,$(1),$(2)),$(call arch_of,$(1))))
 # A new verifier or linker script calls for linking again, but not for compiling.

@@ -73,19 +73,26 @@ def comparison(time: Estimate, growth: float) -> list[str]:
     return [percent(time.value), interval, percent(growth)]
 
 
-def table(builds: Mapping[str, Build], baselines: Mapping[str, Build]) -> str:
+def table(
+    builds: Mapping[str, Build], baselines: Mapping[str, Build], set_aside: Sequence[str]
+) -> str:
     rows = [["Program", "Baseline", "Time", INTERVAL, "Text", "Start-up"]]
-    times = []
-    growths = []
+    times = {}
+    growths = {}
     for program, build in builds.items():
         baseline = baselines[program]
-        times.append(time_ratio(build.seconds, baseline.seconds, len(build.executables)))
-        growths.append(math.log(build.text_size() / baseline.text_size()))
+        times[program] = time_ratio(build.seconds, baseline.seconds, len(build.executables))
+        growths[program] = math.log(build.text_size() / baseline.text_size())
         milliseconds = f"{statistics.median(baseline.seconds) * 1000:.0f} ms"
         pairs = zip(build.start_up_seconds, baseline.start_up_seconds, strict=True)
         start_up = f"{statistics.median(ours - theirs for ours, theirs in pairs) * 1000:+.1f} ms"
-        rows.append([program, milliseconds, *comparison(times[-1], growths[-1]), start_up])
-    rows.append(["Geometric mean", "", *comparison(mean_of(times), statistics.fmean(growths)), ""])
+        name = program + " (set aside)" * (program in set_aside)
+        rows.append([name, milliseconds, *comparison(times[program], growths[program]), start_up])
+    for name, programs in ("Geometric mean", list(builds)), ("Of those set aside", set_aside):
+        if programs:
+            time = mean_of([times[program] for program in programs])
+            growth = statistics.fmean(growths[program] for program in programs)
+            rows.append([name, "", *comparison(time, growth), ""])
     return markdown(rows)
 
 

@@ -26,7 +26,7 @@ ARM64_LFI_RUN = LFI_RUN if ARM64_HOST else ROOT / "build/lib/lfi/aarch64/lfi-run
 GUEST_TIMEOUT = "120s"
 
 Command = Sequence[str | Path]
-Size = Literal["test", "bench", "start-up"]
+Size = Literal["test", "bench", "threaded", "start-up"]
 
 
 class WorkloadError(Exception):
@@ -66,6 +66,7 @@ class Step:
             return [*executable.emulator, *command]
         grants = [f"--dir={directory}:{directory}:ro" for directory in self.readable]
         grants.append(f"--dir={self.result.parent}")
+        grants += ["--sandbox=stores"] * executable.is_position_independent
         runtime = [*executable.emulator, str(ARM64_LFI_RUN if executable.emulator else LFI_RUN)]
         return [*runtime, f"--timeout={GUEST_TIMEOUT}", *grants, *command]
 
@@ -90,7 +91,9 @@ class Workload:
     def __init__(self, program: str, size: Size, work: Path | None = None) -> None:
         self.here = DESCRIPTIONS / program
         self.work = work or BUILDS / "work" / f"{program}-{size}"
-        steps = tomllib.loads((self.here / "workload.toml").read_text())[size]
+        description = tomllib.loads((self.here / "workload.toml").read_text())
+        self.is_set_aside: bool = description.get("set_aside", False)
+        steps = description.get(size, {}) if size == "threaded" else description[size]
         self.steps = [self._step(name, **fields) for name, fields in steps.items()]
 
     def _step(self, name: str, args: str, repeat: int = 1, writes: str | None = None) -> Step:

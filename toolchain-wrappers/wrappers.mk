@@ -17,7 +17,7 @@ LIBRARY_VARIANT.aarch64 := -lse
 # $(call sysroots,ARCH,MODE)
 sysroots = $(patsubst %,$(call target_files,$(1))/%/.built,$(2) $(LIBRARY_VARIANT.$(1):%=$(2)%))
 
-# What a rule must depend on to compile and link for an architecture, with guards and without.
+# What a rule must depend on to compile and link for an architecture, in each mode.
 lfi_toolchain = $(call wrapper,$(1)) $(call target_files,$(1))/sandbox.ld $(BIN)/lfi-verify \
 	$(call sysroots,$(1),full)
 stores_toolchain = $(call lfi_toolchain,$(1)) $(call sysroots,$(1),stores)

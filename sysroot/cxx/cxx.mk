@@ -1,7 +1,8 @@
 # The C++ libraries. They are a step of their own, so that work in C need not wait for them.
 
-# What a rule must depend on to build C++ for an architecture, with guards and without.
-cxx_toolchain = $(call lfi_toolchain,$(1)) $(addsuffix -cxx,$(call sysroots,$(1),full))
+# What a rule must depend on to build C++ for an architecture, in each mode.
+cxx_lfi_toolchain = $(call lfi_toolchain,$(1)) $(addsuffix -cxx,$(call sysroots,$(1),full))
+cxx_stores_toolchain = $(call stores_toolchain,$(1)) $(addsuffix -cxx,$(call sysroots,$(1),stores))
 cxx_baseline_toolchain = $(addsuffix -cxx,$(call sysroots,$(1),none))
 
 CXX_INPUTS := $(filter-out %/cxx.mk,$(wildcard sysroot/cxx/*)) sysroot/common.mk \

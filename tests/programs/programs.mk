@@ -2,6 +2,12 @@
 
 TEST_CONFIGS := O0 O2 O3-native $(LEVEL_CONFIGS)
 program_tests := $(TESTED_PROGRAMS:%=test-program-%)
+# These are also built stores-only.
+STORES_CONFIGS := stores arm64-stores
+STORES_PROGRAMS := $(if $(filter file,$(origin PROGRAMS)),lua zstd,$(PROGRAMS))
+stores_tests := $(STORES_PROGRAMS:%=test-program-%)
+$(stores_tests): TEST_CONFIGS += $(STORES_CONFIGS)
+$(stores_tests): test-program-%: $(foreach config,$(STORES_CONFIGS),$(PROGRAMS_OUT)/$(config)/%)
 
 .PHONY: test-programs $(program_tests) test-program-uses test-bench
 test-programs: $(program_tests) test-program-uses test-bench

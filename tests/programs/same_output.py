@@ -16,7 +16,9 @@ def main(program: str, *configs: str) -> None:
     try:
         for path in paths:
             subprocess.run(
-                [ROOT / "build/bin/lfi-verify", path], check=True, stdout=subprocess.PIPE
+                [ROOT / "build/bin/lfi-verify", "--sandbox=stores", path],
+                check=True,
+                stdout=subprocess.PIPE,
             )
         native = Executable.read(BUILDS / "native" / program)
         Workload(program, "test").check(native, [Executable.read(path) for path in paths])
