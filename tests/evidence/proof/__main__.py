@@ -4,10 +4,10 @@ import argparse
 import random
 from collections.abc import Iterator
 
-from .arm64_rules import ARM64
+from .arm64_rules import ARM64, ARM64_STORES_ONLY
 from .machine import Architecture, Theorem, refute
 from .programs import Program, accepted, every_program
-from .x86_64_rules import X86_64
+from .x86_64_rules import X86_64, X86_64_STORES_ONLY
 
 
 def show(program: Program) -> str:
@@ -25,7 +25,7 @@ def failures(architecture: Architecture, options: argparse.Namespace) -> Iterato
 
     guards: list[Program] = [(tuple(guard), 0) for guard in architecture.guards]
     mistakes: list[Program] = [(tuple(mistake.code), 0) for mistake in architecture.mistakes]
-    others = list(every_program(architecture, options.length))
+    others = list(every_program(architecture, options.length - architecture.is_stores_only))
     if options.sample:
         others = random.Random(options.seed).sample(others, options.sample)
     programs = accepted(architecture, guards + mistakes + others)
@@ -35,7 +35,8 @@ def failures(architecture: Architecture, options: argparse.Namespace) -> Iterato
         if claim := refute(architecture, Theorem(name, code[entry:])):
             yield f"the verifier accepts {name}, but Z3 cannot show that {claim}"
     print(
-        f"proof, {architecture.name}: {len(architecture.theorems)} theorems and "
+        f"proof, {architecture.name}{', stores only' * architecture.is_stores_only}: "
+        f"{len(architecture.theorems)} theorems and "
         f"{len(mistakes)} mistakes; of {len(guards + mistakes + others):,} programs, "
         f"{len(programs):,} accepted and put to Z3"
     )
@@ -47,7 +48,8 @@ def main() -> None:
     parser.add_argument("--sample", type=int)
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
-    found = [f"{each.name}: {line}" for each in (X86_64, ARM64) for line in failures(each, options)]
+    architectures = X86_64, X86_64_STORES_ONLY, ARM64, ARM64_STORES_ONLY
+    found = [f"{each.name}: {line}" for each in architectures for line in failures(each, options)]
     print(*found, f"proof: {len(found)} failures", sep="\n")
     raise SystemExit(bool(found))
 

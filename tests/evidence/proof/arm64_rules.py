@@ -171,3 +171,19 @@ ARM64 = Architecture(
     alphabet=[instruction for code in (*GUARDS, *MISTAKES.values()) for instruction in code],
     guards=GUARDS,
 )
+
+
+def free_load(to: str) -> Instruction:
+    return assign(f"ldr {to}, [x0, x1]", to, lambda _: unknown())
+
+
+ARM64_STORES_ONLY = ARM64.with_free_loads(
+    [free_load("x0"), free_load(ADDRESS), guard(ADDRESS)],
+    {
+        "a store through an ordinary register": [access("str x1", "x0", 0, 8)],
+        "a free load into BASE": [free_load(BASE)],
+        "a free load as a probe": [STEP, free_load("x0"), JUMP],
+        "writeback to BASE": [writeback(BASE, 32, 32, False)],
+        "a step by a register": [STEP_BY_REGISTER],
+    },
+)

@@ -1,7 +1,7 @@
 """What both architectures' models share: a slot, faults, and the claims that a run has to meet."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import z3
@@ -101,6 +101,20 @@ class Architecture:
     # Instructions, sound and unsound, from which `accepted.py` makes programs.
     alphabet: Sequence[Instruction]
     guards: Sequence[Sequence[Instruction]]
+    is_stores_only: bool = False
+
+    def with_free_loads(
+        self, loads: Sequence[Instruction], mistakes: dict[str, list[Instruction]]
+    ) -> "Architecture":
+        """Stores-only mode. Its `loads` claim nothing and end no wait, so the theorems serve."""
+        return replace(
+            self,
+            theorems=[],
+            mistakes=[Theorem(name, code) for name, code in mistakes.items()],
+            alphabet=[*self.alphabet, *loads, *(one for code in mistakes.values() for one in code)],
+            guards=[*self.guards, loads],
+            is_stores_only=True,
+        )
 
 
 def refute(architecture: Architecture, theorem: Theorem, must_finish: bool = False) -> str | None:

@@ -13,6 +13,7 @@ from .machine import Architecture, Instruction
 # Instructions, and the index of the one at the entry point.
 Program = tuple[tuple[Instruction, ...], int]
 
+ET_EXEC, ET_DYN = 2, 3
 PT_LOAD, PT_NOTE = 1, 4
 FILES_PER_RUN = 10_000
 
@@ -48,11 +49,12 @@ def assemble(architecture: Architecture, directory: Path) -> dict[str, bytes]:
 
 
 def executable(architecture: Architecture, text: bytes, entry: int) -> bytes:
-    note = struct.pack("<III4sIII", 4, 12, 1, b"LFI", 1, 1, architecture.map_distance)
+    kind, mode = (ET_DYN, 2) if architecture.is_stores_only else (ET_EXEC, 1)
+    note = struct.pack("<III4sIII", 4, 12, 1, b"LFI", 1, mode, architecture.map_distance)
     start = 64 + 2 * 56
     header = b"\x7fELF\x02\x01\x01".ljust(16, b"\0") + struct.pack(
         "<HHIQQQIHHHHHH",
-        2,
+        kind,
         architecture.elf_machine,
         1,
         CHECKED_EDGE + entry,
@@ -82,7 +84,12 @@ def accepted(architecture: Architecture, programs: Sequence[Program]) -> list[Pr
                 parts = [machine_code[instruction.text] for instruction in code]
                 file = executable(architecture, b"".join(parts), sum(map(len, parts[:entry])))
                 (directory / str(number)).write_bytes(file)
-            command = [str(ROOT / "build/bin/lfi-verify"), *map(str, range(len(batch)))]
+            command = [
+                str(ROOT / "build/bin/lfi-verify"),
+                "--sandbox=stores",
+                "--max-violations=1",
+                *map(str, range(len(batch))),
+            ]
             report = subprocess.run(command, cwd=directory, capture_output=True, check=False).stderr
             refused = {line.split(b":")[0] for line in report.splitlines()}
             found += [program for n, program in enumerate(batch) if str(n).encode() not in refused]

@@ -5,4 +5,4 @@ evidence-proof evidence-proof-briefly: $(BIN)/lfi-verify $(VENV)/ruff | $(LLVM_T
 evidence-proof:
 	@$(prove) --length $(PROOF_LENGTH)
 evidence-proof-briefly:
-	@$(prove) --length 2 --sample 300 --seed $(or $(SEED),1)
+	@$(prove) --length 2 --sample 150 --seed $(or $(SEED),1)

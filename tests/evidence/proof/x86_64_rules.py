@@ -14,6 +14,7 @@ from .x86_64 import (
     access,
     adjust,
     align,
+    assign,
     bit_test,
     branch,
     look_up,
@@ -171,4 +172,14 @@ X86_64 = Architecture(
     mistakes=[Theorem(name, code) for name, code in MISTAKES.items()],
     alphabet=[*SOUND, *USED],
     guards=list(GUARDS.values()),
+)
+
+FAR_LOAD = Instruction(f"movq {-2 * EDGE}(%rsp), %rax", lambda _: None)
+X86_64_STORES_ONLY = X86_64.with_free_loads(
+    [assign("movq (%r11), %r11", "r11", lambda _: unknown()), FAR_LOAD],
+    {
+        "a store with no prefix": [store(False, False)],
+        "a free load as a probe": [STEP, FAR_LOAD, branch("jmp", None)],
+        "a free load into %rsp": [assign("movq (%r11), %rsp", "rsp", lambda _: unknown())],
+    },
 )
