@@ -123,6 +123,34 @@ fn a_policy_denies_each_of_its_classes() {
 }
 
 #[test]
+fn a_policy_that_allows_stores_only_holds_each_program_to_its_own_mode() {
+    let policy = Policy::default().accepting(Mode::StoresOnly);
+    for (header, mode, rest, expected) in [
+        ("ET_DYN", 2, "segment 0, type=PT_DYNAMIC", None),
+        (
+            "ET_DYN",
+            2,
+            "segment 0, type=PT_INTERP",
+            Some(Rule::StaticExecutable),
+        ),
+        ("ET_EXEC", 2, "", Some(Rule::StaticExecutable)),
+        ("ET_EXEC", 1, "", Some(Rule::Memory)),
+    ] {
+        let source = format!("header {header}; text; note mode={mode}; {rest}; movq (%rdi), %rax");
+        let fired = match verify_under(&X86_64.assemble(&source), policy) {
+            Err(Error::Rejected { rule, .. }) => Some(rule),
+            verdict => verdict.map(|()| None).unwrap(),
+        };
+        assert_eq!(fired, expected, "{source}");
+    }
+}
+
+#[test]
+fn denying_classes_does_not_allow_stores_only() {
+    assert_eq!(Policy::denying(&[]), Policy::default());
+}
+
+#[test]
 fn each_rule_has_cases() {
     let tested: Vec<_> = ARCHITECTURES
         .iter()

@@ -86,7 +86,7 @@ class Scratch:
         return errors or self.compiler.compile(CRATE / "tests/main.rs", self.directory, tests)
 
     def list_tests(self) -> list[str]:
-        command = [str(self.program), "--list", "--format=terse", "--skip=fuzz::"]
+        command = [str(self.program), "--list", "--format=terse"]
         lines = subprocess.check_output(command, text=True).splitlines()
         return [line.removesuffix(": test") for line in lines]
 

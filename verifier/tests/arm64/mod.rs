@@ -228,5 +228,6 @@ fn resumed_code_is_judged_at_its_own_address() {
         assert_eq!(tolerated(&source, 8), expected, "{target}");
     }
     assert!(!tolerated(".short 0; guard x30, w0; .short 0", 2));
+    assert!(tolerated("ldr x0, [x1]; guard x30, w0", 0));
     assert!(tolerated(".long 0; guard x30, w0", 4));
 }
