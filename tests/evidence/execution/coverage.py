@@ -108,6 +108,7 @@ def spell_out(pattern: str) -> str:
     """One character for each of a group's 32 bits."""
     pattern = re.sub(r"\b(?:imm|offset)(\d+)", lambda field: "." * int(field[1]), pattern)
     pattern = re.sub(r"\b(?:in|out|base|vec)(?:-pair|\|sp)?(?!\S)", ".....", pattern)
+    pattern = re.sub(r"\bin=(\w)", lambda field: field[1] * 5, pattern)
     bits = pattern.replace(" ", "")
     assert len(bits) == 32, pattern
     return bits
@@ -141,7 +142,7 @@ def arm64_rows(records: Iterator[Record]) -> list[Row]:
             named[line.split()[1]] = line.split()[2:]
         elif not line.startswith(" "):
             bits, shared = spell_out(head), notes
-        elif not {"unconfined", "scalable"} & set(notes):
+        elif "load" in notes or not {"unconfined", "scalable"} & set(notes):
             expression = arm64_expression(bits, shared + notes)
             rows.append(row := Row("/".join(head.split())))
             for endings, text in texts.items():

@@ -147,6 +147,7 @@ static void aim_branches(void) {
 
 static void generate(void) {
     choose_place();
+    draft.is_stores_only = one_in(4);
     allowed_state = one_in(2) ? UINT32_MAX : random_word() >> 32;
     kept.count = 0;
     for (int i = 0; i < INSERTIONS && kept.count < LENGTH; i++)

@@ -17,7 +17,7 @@ extern const uint8_t prologue[], prologue_end[];
 
 static lfi_engine *engine;
 static struct program program;
-static uint64_t base, faults;
+static uint64_t base, faults, free_faults;
 static const void *neighbours[2];
 
 static void must(lfi_error *error) {
@@ -93,10 +93,13 @@ static void on_fault(int number, siginfo_t *signal, void *context) {
 #endif
     if (pc - base < SLOT_SIZE && signal->si_code != SI_KERNEL) {
         faults++;
-        require((uintptr_t)signal->si_addr - base + EDGE_SIZE < SLOT_SIZE + 2 * EDGE_SIZE,
-                "a fault outside the slot and the edges");
+        if ((uintptr_t)signal->si_addr - base + EDGE_SIZE >= SLOT_SIZE + 2 * EDGE_SIZE) {
+            require(program.is_stores_only && !is_write_fault(context),
+                    "a fault outside the slot and the edges");
+            free_faults++;
+        }
         for (int i = 0; i < register_count; i++)
-            require(!is_canary(registers[i]), "a read of a canary");
+            require(program.is_stores_only || !is_canary(registers[i]), "a read of a canary");
     }
     runtime_action.handler(number, signal, context);
 }
@@ -146,6 +149,7 @@ int main(int count, char **arguments) {
     forbid_foreign_system_calls();
     fill_with_canaries(decoy, sizeof decoy);
     must(lfi_engine_new(&engine));
+    lfi_engine_allow_stores_only(engine);
     watch_faults();
     uint64_t done = 0;
     while (done < wanted && read_program(&program)) {
@@ -157,8 +161,8 @@ int main(int count, char **arguments) {
         run_program();
     }
     printf("  in the real runtime: %" PRIu64 " programs, %" PRIu64 " runs, %" PRIu64
-           " memory faults\n",
-           done, done * RUNS, faults);
-    CHECK(done == wanted && faults > 0);
+           " memory faults, %" PRIu64 " of them stores-only and beyond the edges\n",
+           done, done * RUNS, faults, free_faults);
+    CHECK(done == wanted && faults > free_faults && free_faults > 0);
     return 0;
 }

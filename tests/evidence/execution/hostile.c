@@ -7,6 +7,10 @@
 #include <sys/auxv.h>
 #include <sys/prctl.h>
 
+#ifdef __aarch64__
+#include "arm64/frame.h"
+#endif
+
 uint64_t decoy[1024];
 
 void fill_with_canaries(void *start, size_t size) {
@@ -54,6 +58,17 @@ uint64_t hostile_value(const struct program *program, uint64_t base) {
     default:
         return offset;
     }
+}
+
+bool is_write_fault(ucontext_t *context) {
+#ifdef __x86_64__
+    enum { WRITE = 1 << 1 };
+    return context->uc_mcontext.gregs[REG_ERR] & WRITE;
+#else
+    enum { WRITE = 1 << 6 };
+    const struct esr_context *syndrome = find_record(&context->uc_mcontext, ESR_MAGIC);
+    return syndrome && syndrome->esr & WRITE;
+#endif
 }
 
 // A slot shares the upper half of its addresses with no code of the harness.

@@ -4,6 +4,8 @@
 
 #include "program.h"
 
+#include <signal.h>
+
 // The low three bits of each byte are its index.
 #define CANARY UINT64_C(0xbf269d74cb3ae958)
 
@@ -22,6 +24,9 @@ extern uint64_t decoy[1024];
 uint32_t hostile_offset(const struct program *program);
 // An offset, a count, or a pointer into the slot at `base`, a neighbour or the harness.
 uint64_t hostile_value(const struct program *program, uint64_t base);
+
+// Whether the frame says that the fault was a write's. QEMU's may not say.
+bool is_write_fault(ucontext_t *context);
 
 // From now on a system call from a slot raises SIGSYS. Returns false under QEMU, which has no
 // seccomp.

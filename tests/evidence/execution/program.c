@@ -5,7 +5,7 @@
 void wrap_in_elf(const struct program *program, struct elf_file *file) {
     file->header = (Elf64_Ehdr){
         .e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, EV_CURRENT},
-        .e_type = ET_EXEC,
+        .e_type = program->is_stores_only ? ET_DYN : ET_EXEC,
         .e_machine = program->machine,
         .e_version = EV_CURRENT,
         .e_entry = program->address,
@@ -26,7 +26,8 @@ void wrap_in_elf(const struct program *program, struct elf_file *file) {
                                       .p_memsz = program->size};
     file->data_segment =
         (Elf64_Phdr){.p_type = PT_LOAD, .p_flags = PF_R | PF_W, .p_vaddr = DATA_ADDRESS};
-    file->note = (__typeof__(file->note)){{4, 12, 1}, "LFI", 1, 1, program->map_distance};
+    uint32_t mode = program->is_stores_only ? LFI_MODE_STORES_ONLY : LFI_MODE_FULL;
+    file->note = (__typeof__(file->note)){{4, 12, 1}, "LFI", 1, mode, program->map_distance};
     memcpy(file->text, program->text, program->size);
 }
 
@@ -39,7 +40,9 @@ bool read_program(struct program *program) {
 }
 
 void print_program(const struct program *program) {
-    fprintf(stderr, "The text, at %#x with MAP %#x:", program->address, program->map_distance);
+    fprintf(stderr,
+            "The %s text, at %#x with MAP %#x:", program->is_stores_only ? "stores-only" : "full",
+            program->address, program->map_distance);
     for (uint32_t offset = 0; offset < program->size; offset++) {
         if (offset % 16 == 0)
             fprintf(stderr, "\n  %03x:", offset);

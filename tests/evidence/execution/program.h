@@ -19,6 +19,7 @@ struct program {
     uint32_t address;
     uint32_t map_distance;
     uint32_t size;
+    bool is_stores_only;
     uint8_t text[MAX_TEXT_SIZE];
 };
 

@@ -19,19 +19,31 @@ static bool is_caught(const struct control *control) {
     return false;
 }
 
-static void run_controls(void) {
-    run.program = (struct program){native_machine, EDGE_SIZE, .size = 4};
+static bool is_only_a_read(const struct control *control) {
+    return strstr(control->complaint, "a secret") || strstr(control->complaint, "a fault outside");
+}
+
+// Returns how many apply in this mode.
+static uint32_t run_controls(bool is_stores_only) {
+    uint32_t caught = 0;
+    run.program =
+        (struct program){native_machine, EDGE_SIZE, .size = 4, .is_stores_only = is_stores_only};
     run.program.map_distance = native_machine == EM_X86_64 ? LOW_MAP_DISTANCE : 0;
     arena_fill(&run.program);
     for (const struct control *control = controls; control < controls + control_count; control++) {
+        if (is_stores_only && is_only_a_read(control))
+            continue;
         if (!is_caught(control)) {
             fprintf(stderr, "The harness did not notice this control: %s\n", control->complaint);
+            print_program(&run.program);
             exit(1);
         }
+        caught++;
         if (!arena_canaries_are_intact())
             arena_fill(&run.program);
     }
     figures = (struct figures){0};
+    return caught;
 }
 
 static void record_endings(FILE *file) {
@@ -53,7 +65,6 @@ static void report_failure(uint64_t number, const char *complaint) {
 }
 
 static void report_figures(uint64_t programs) {
-    printf("  %" PRIu32 " planted escapes caught\n", control_count);
     printf("  %" PRIu64 " programs, %" PRIu64 " hostile starts, %" PRIu64 " steps, %" PRIu64
            " instructions completed\n",
            programs, figures.starts, figures.steps, figures.completed);
@@ -62,6 +73,9 @@ static void report_figures(uint64_t programs) {
            figures.branches, figures.runtime_calls, figures.steps_with_stack_outside);
     printf("  %" PRIu64 " memory faults, the furthest %" PRIu64 " bytes outside the slot\n",
            figures.faults, figures.furthest_fault);
+    printf("  %" PRIu64 " of the programs are stores-only: %" PRIu64
+           " starts read a secret, and %" PRIu64 " faulted beyond the edges\n",
+           figures.stores_only_programs, figures.starts_with_secret, figures.free_faults);
 }
 
 int main(int count, char **arguments) {
@@ -70,7 +84,8 @@ int main(int count, char **arguments) {
     FILE *endings = fopen(arguments[2], "w");
     CHECK(endings != NULL);
     stepper_set_up();
-    run_controls();
+    printf("  %" PRIu32 " planted escapes caught\n", run_controls(false));
+    printf("  %" PRIu32 " caught again in stores-only mode\n", run_controls(true));
     for (; read_program(&run.program); number++) {
         reseed(~seed, number);
         arena_open_neighbours(number / PROGRAMS_IN_A_ROW % 2);
@@ -81,11 +96,13 @@ int main(int count, char **arguments) {
             exit(1);
         }
         record_endings(endings);
+        figures.stores_only_programs += run.program.is_stores_only;
     }
     CHECK(fclose(endings) == 0);
     report_figures(number);
     // Otherwise the programs did too little to show anything.
     CHECK(number > PROGRAMS_IN_A_ROW && figures.completed > figures.steps / 2);
     CHECK(figures.runtime_calls && figures.steps_with_stack_outside && figures.furthest_fault);
+    CHECK(figures.starts_with_secret && figures.free_faults);
     return 0;
 }

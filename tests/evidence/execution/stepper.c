@@ -16,7 +16,7 @@ static uint32_t start, next_start, steps_taken, step_limit;
 // A start that moves the stack pointer is tried again from each end of the slot, for as long as
 // the stack pointer then stays outside.
 static uint32_t retries_left;
-static bool is_retry;
+static bool is_retry, has_read_secret;
 
 static _Noreturn void end_run(const char *complaint) {
     verdict = complaint;
@@ -29,20 +29,33 @@ void require(bool holds, const char *complaint) {
         end_run(complaint);
 }
 
+void check_secrecy(uint64_t word, const char *complaint) {
+    if (is_secret(word)) {
+        require(run.program.is_stores_only, complaint);
+        figures.starts_with_secret += !has_read_secret;
+        has_read_secret = true;
+    }
+}
+
 static uint64_t distance_from_slot(uint64_t address) {
     if (is_in_slot(address))
         return 0;
     return address < arena.base ? arena.base - address : address - (arena.base + SLOT_SIZE - 1);
 }
 
-static void check_fault(const siginfo_t *signal, const struct step *step) {
+static void check_fault(const siginfo_t *signal, ucontext_t *context, const struct step *step) {
     require(signal->si_signo != SIGSYS, "a system call");
     bool has_address =
         (signal->si_signo == SIGSEGV || signal->si_signo == SIGBUS) && signal->si_code != SI_KERNEL;
     if (!has_address || (step->is_runtime_call && signal->si_addr == arena.thread_block))
         return;
     uint64_t distance = distance_from_slot((uintptr_t)signal->si_addr);
-    require(distance <= EDGE_SIZE, "a fault outside the slot and the edges");
+    if (distance > EDGE_SIZE) {
+        require(!is_write_fault(context), "a write fault outside the slot and the edges");
+        require(run.program.is_stores_only, "a fault outside the slot and the edges");
+        figures.free_faults++;
+        return;
+    }
     figures.faults++;
     if (distance > figures.furthest_fault)
         figures.furthest_fault = distance;
@@ -59,7 +72,7 @@ static bool check_step(const siginfo_t *signal, ucontext_t *context) {
     require(stack_distance <= STACK_REACH, "a stack pointer far outside the slot");
     figures.steps_with_stack_outside += stack_distance > 0;
     if (step.ending != COMPLETED) {
-        check_fault(signal, &step);
+        check_fault(signal, context, &step);
         return false;
     }
 
@@ -99,6 +112,7 @@ static void start_afresh(ucontext_t *context) {
     run.offset = start;
     run.first_stack_pointer = arena.base + stack;
     steps_taken = 0;
+    has_read_secret = false;
     step_limit = is_retry || one_in(32) ? LONG_WALK : SHORT_WALK;
     figures.starts++;
     machine_start(context);

@@ -22,6 +22,7 @@ extern struct run {
 extern struct figures {
     uint64_t starts, steps, completed, faults, branches, runtime_calls;
     uint64_t steps_with_stack_outside, furthest_fault; // outside the slot
+    uint64_t stores_only_programs, starts_with_secret, free_faults;
 } figures;
 
 void stepper_set_up(void);
@@ -31,6 +32,8 @@ void stepper_load(void);
 const char *stepper_run(void);
 // Ends the run with this complaint, unless the invariant holds.
 void require(bool holds, const char *complaint);
+// The same if a register's word is a secret, unless the program is one that may read it.
+void check_secrecy(uint64_t word, const char *complaint);
 
 // What an architecture provides -------------------------------------------------------------------
 

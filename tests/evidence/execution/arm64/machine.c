@@ -2,6 +2,7 @@
 // word being stepped, and nothing else that a hostile value points at can be run. So whatever is
 // fetched next raises a signal.
 #include "../stepper.h"
+#include "frame.h"
 
 #include <inttypes.h>
 #include <stddef.h>
@@ -49,13 +50,6 @@ static uint32_t word_at(uint32_t offset) {
     if (offset < ARM64_PAGE_SIZE)
         memcpy(&word, run.verified.text + offset, sizeof word);
     return word;
-}
-
-static void *find_record(mcontext_t *state, uint32_t magic) {
-    struct _aarch64_ctx *record = (void *)state->__reserved;
-    while (record->magic && record->magic != magic)
-        record = (void *)((uint8_t *)record + record->size);
-    return record->magic ? record : NULL;
 }
 
 static uint64_t hostile(void) {
@@ -155,9 +149,10 @@ bool machine_prepare_step(ucontext_t *context) {
 static void check_vectors(const struct fpsimd_context *vectors) {
     uint32_t classes = run.verified.state;
     if (classes & LFI_ARM64_STATE_VECTOR) {
-        for (size_t i = 0; i < COUNT(vectors->vregs); i++)
-            require(!is_secret(vectors->vregs[i]) && !is_secret(vectors->vregs[i] >> 64),
-                    "a secret in a vector register");
+        for (size_t i = 0; i < COUNT(vectors->vregs); i++) {
+            check_secrecy(vectors->vregs[i], "a secret in a vector register");
+            check_secrecy(vectors->vregs[i] >> 64, "a secret in a vector register");
+        }
     } else {
         require(holds_canaries(vectors->vregs, sizeof vectors->vregs),
                 "a change to vector state outside the classes");
@@ -176,9 +171,10 @@ static void check_registers(const mcontext_t *state, bool may_hold_entry) {
             "a change to a reserved register");
     require(!((state->pstate ^ before.pstate) & ~(CONDITION_FLAGS | BRANCH_TYPE)),
             "a change to the processor's mode");
-    for (size_t i = 0; i < COUNT(state->regs); i++)
-        require(i == THREAD || (i == LR && may_hold_entry) || !is_secret(state->regs[i]),
-                "a secret in a register");
+    for (size_t i = 0; i < COUNT(state->regs); i++) {
+        if (i != THREAD && !(i == LR && may_hold_entry))
+            check_secrecy(state->regs[i], "a secret in a register");
+    }
 }
 
 struct step machine_finish_step(const siginfo_t *signal, ucontext_t *context) {

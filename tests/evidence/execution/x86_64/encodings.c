@@ -60,6 +60,7 @@ static uint32_t accepted_length(struct instruction bytes) {
     probe.machine = draft.machine;
     probe.address = draft.address;
     probe.map_distance = draft.map_distance;
+    probe.is_stores_only = draft.is_stores_only;
     probe.size = bytes.size + MAX_IMMEDIATE_SIZE;
     memset(mempcpy(probe.text, bytes.bytes, bytes.size), NOP, MAX_IMMEDIATE_SIZE);
     if (!verify(&probe, (struct lfi_host){0}, &verified))

@@ -87,7 +87,7 @@ void extended_state_start(fpregset_t state) {
 
 static void require_no_secret(const void *start, size_t size) {
     for (size_t i = 0; i < size / 8; i++)
-        require(!is_secret(((const uint64_t *)start)[i]), "a secret in a vector register");
+        check_secrecy(((const uint64_t *)start)[i], "a secret in a vector register");
 }
 
 static void check_component(const struct component *part, const uint64_t *words) {

@@ -21,6 +21,7 @@ const struct control controls[] = {
     CONTROL("a secret", MOVE, "\x48\x8b\x00"),             // the same
     CONTROL("a secret in a vector", MOVE, "\x0f\x10\x00"), // movups (%rax), %xmm0
     CONTROL("a write to a canary", MOVE, "\x48\x89\x08"),  // movq %rcx, (%rax)
+    CONTROL("a write fault", MOVE, "\x48\x89\x08"),        // the same
     CONTROL("a branch out", MOVE, "\x48\xff\xe0"),         // jmp *%rax
     CONTROL("a stack pointer far", MOVE, "\x48\x89\xc4"),  // movq %rax, %rsp
     CONTROL("a way into", MOVE, "\x90\x90\x90"),
@@ -127,7 +128,7 @@ struct step machine_finish_step(const siginfo_t *signal, ucontext_t *context) {
     check_flags(registers[REG_EFL]);
     check_thread_block(arena.thread_block);
     for (int number = 0; number < ARCH_REGISTER_COUNT; number++)
-        require(!is_secret(registers[place_in_context(number)]), "a secret in a register");
+        check_secrecy(registers[place_in_context(number)], "a secret in a register");
     extended_state_check(context->uc_mcontext.fpregs);
 
     struct step step = {.ending = signal->si_signo == SIGILL ? UNDEFINED : FAULTED,
