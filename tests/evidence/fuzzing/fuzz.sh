@@ -36,7 +36,7 @@ fuzz() {
     read -r _ accepted refused < <(grep '^verdicts:' "$log")
     [[ $mode == blind ]] || coverage=$(sed -n 's/.*DONE *cov: \([0-9]*\).*/\1/p' "$log")
     echo "$target: $((accepted + refused)) inputs, $accepted accepted${coverage:+, $coverage edges}, failures: 0"
-    ((100 * accepted > runs && 100 * refused > runs)) || fail "$target reached too little"
+    ((accepted > 1000 && refused > 1000)) || fail "$target reached too little"
     [[ $mode == blind ]] || ((${coverage:-0} > 300)) || fail "$target has no coverage to go by"
 }
 
