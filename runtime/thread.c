@@ -168,6 +168,7 @@ static void after_fork_in_child(void) {
         if (thread->id)
             thread->id = thread == this_thread ? gettid() : -1;
     }
+    loan_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     watchdog_forget();
     thread_unprepare(); // so that a guest that goes on has its deadline watched again
     pthread_mutex_unlock(&threads_lock);

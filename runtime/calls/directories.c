@@ -1,4 +1,5 @@
 // Adding, removing and moving names, and the working directory.
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -93,7 +94,7 @@ DEFINE_CALL(linkat) {
 static bool follow_move(char **directory, const char *from, const char *to, bool has_moved) {
     const char *rest = *directory ? path_under(*directory, from) : NULL;
     size_t size = rest ? strlen(to) + strlen(rest) + 1 : 0;
-    if (!rest || size > PATH_MAX)
+    if (!rest || size > PATH_MAX || (has_moved && size > malloc_usable_size(*directory)))
         return true;
     if (has_moved) {
         memmove(*directory + strlen(to), rest, strlen(rest) + 1);
@@ -122,7 +123,10 @@ static bool follow_everywhere(lfi_sandbox *sandbox, const char *from, const char
 // It keeps the lock, so that no lookup ends between the move and its being followed.
 static long move_directory(struct task *task, const struct place *old, const struct place *new,
                            unsigned flags) {
-    int error = place_check_movable(task, old);
+    // The kernel refuses this too, unless the new parent has left meanwhile. A path that several
+    // descriptors share would then follow the move once for each.
+    const char *inside = path_under(new->path, old->path);
+    int error = inside && *inside ? -EINVAL : place_check_movable(task, old);
     if (!error && !follow_everywhere(task->sandbox, old->path, new->path, false))
         error = -ENOMEM;
     if (error || renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)

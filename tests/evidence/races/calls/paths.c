@@ -175,6 +175,21 @@ CASE(a_path_that_climbs) {
     race(&(struct victim)VICTIM(climbs), &(struct move)RIVAL(moves_the_directory_up));
 }
 
+// The runtime follows a move in the paths that it holds, which must not grow without end.
+static long moves_into_itself(void) {
+    SUCCEEDS(mkdir("/rw/d/e", 0700));
+    int directory = open("/rw/d", O_DIRECTORY);
+    SUCCEEDS(dup(directory));
+    begin_race();
+    long result = end_race(rename("/rw/d", "/rw/d/e/a-name-that-is-longer-than-a-small-block"));
+    CHECK(result != 0);
+    return result;
+}
+
+CASE(a_directory_that_moves_into_itself) {
+    race(&(struct victim)VICTIM(moves_into_itself), &(struct move)RIVAL(moves_the_directory_up));
+}
+
 // Programs ----------------------------------------------------------------------------------------
 
 static void copy_program(const char *from, const char *to) {
