@@ -30,7 +30,6 @@ SECTIONS {
     .hash : { *(.hash) }
     .gnu.hash : { *(.gnu.hash) }
     .rela.dyn : { *(.rela.dyn) }
-    .relr.dyn : { *(.relr.dyn) }
     .rodata : { *(.rodata .rodata.*) }
     .gcc_except_table : { *(.gcc_except_table .gcc_except_table.*) }
     .eh_frame_hdr : { *(.eh_frame_hdr) }

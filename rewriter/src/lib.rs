@@ -71,6 +71,16 @@ pub enum Mode {
     Stores,
 }
 
+impl Mode {
+    /// For those that may hold an address. A real one is filled in when the program starts.
+    fn section_for_constants(self) -> &'static str {
+        match self {
+            Mode::Full => ".rodata",
+            Mode::Stores => ".data.rel.ro, \"aw\"",
+        }
+    }
+}
+
 /// The section that marks an object as stores-only, since a link must not mix the modes.
 pub const STORES_ONLY_MARK: &str = ".lfi.stores";
 

@@ -3,7 +3,7 @@
 # shellcheck source=tests/stores-only/stores-only.inc
 source "$(dirname "$0")/stores-only.inc"
 
-for flags in -O0 '-O2 -g -fstack-protector-all' '-O3 -march=native' '-Oz -flfi-level=0' '-O2 -flto'; do
+for flags in '-O0 -Wl,-z,pack-relative-relocs' '-O2 -g -fstack-protector-all' '-O3 -march=native' '-Oz -flfi-level=0' '-O2 -flto'; do
     # shellcheck disable=SC2086 # several flags
     agrees_with_baseline $flags "$root/tests/toolchain/language.c"
 done

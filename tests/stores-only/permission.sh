@@ -29,7 +29,8 @@ expect_status 9 command lfi-run --dir . starter "$PWD/stores"
 expect_status 0 lfi-run --dir . starter "$PWD/stores"
 
 llvm-ar-19 rc libfull.a full.o
-for input in full.o '-L. -lfull'; do
+command lfi-clang -flto -c "$root/examples/hello.c" -o bitcode.o
+for input in full.o '-flto bitcode.o' '-L. -lfull'; do
     # shellcheck disable=SC2086 # several flags
     expect_status 1 lfi-clang $input -o mixed
     expect_text stderr "was not compiled with -flfi-sandbox=stores"

@@ -18,7 +18,9 @@ pub fn mark(code: &mut Code) {
                 .any(|name| instruction.mnemonic.starts_with(name))
             && let Some(Operand::Memory(memory)) = instruction.operands.last_mut()
         {
-            memory.needs_no_guard = memory.base <= FRAME && !memory.base.is_reserved();
+            // Data in x30 has the base in its upper half, which only a guard drops.
+            memory.needs_no_guard =
+                memory.base <= FRAME && !memory.base.is_reserved() && memory.index() != Some(LINK);
         }
     }
 }

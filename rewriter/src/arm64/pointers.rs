@@ -127,12 +127,7 @@ fn load_literal(output: &mut Output, index: usize, load: Instruction, live: Live
     let mut literal = load.target().cloned().unwrap_or_default();
     if let Some(value) = literal.as_str().strip_prefix('=') {
         let label = format!(".Llfi_literal{index}");
-        // A real address is filled in when the program starts.
-        let section = match mode {
-            Mode::Full => ".rodata",
-            Mode::Stores => ".data.rel.ro, \"aw\"",
-        };
-        output.directive(".pushsection", section);
+        output.directive(".pushsection", mode.section_for_constants());
         output.directive(".p2align", "3");
         output.keep(Body::Label(label.clone()));
         // Memory is little-endian, so a narrower load finds its part first.

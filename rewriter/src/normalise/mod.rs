@@ -46,11 +46,11 @@ pub trait Machine: Syntax + Flow {
 
 pub fn read<I: Machine>(assembly: &[u8], options: Options) -> Result<Vec<Statement<I>>, Error> {
     let plain = source::parse(assembly, options.file_name)
-        .and_then(|code| text_data::separate(code, options.llvm_mc, false));
+        .and_then(|code| text_data::separate(code, options, false));
     let code = match (plain, options.llvm_mc) {
         (Err(error), Some(llvm_mc)) if error.problem == Problem::NeedsExpansion => {
             let code = source::parse_expanded(assembly, options.file_name, llvm_mc)?;
-            text_data::separate(code, Some(llvm_mc), true)?
+            text_data::separate(code, options, true)?
         }
         (result, _) => result?,
     };

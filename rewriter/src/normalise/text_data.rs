@@ -7,7 +7,7 @@ use super::numbers::{Decoded, size_of_numbers};
 use super::uses::Uses;
 use super::{Ending, Machine, made_for};
 use crate::source::{Author, Body, Role, Section, Sections, Statement, error_at, symbols};
-use crate::{Error, LlvmMc, Problem};
+use crate::{Error, Mode, Options, Problem};
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
@@ -53,7 +53,7 @@ type Edits<I> = Vec<(Range<usize>, Edit<I>)>;
 
 pub fn separate<I: Machine>(
     mut code: Vec<Statement<I>>,
-    llvm_mc: Option<&LlvmMc>,
+    Options { llvm_mc, mode, .. }: Options,
     is_expanded: bool,
 ) -> Result<Vec<Statement<I>>, Error> {
     let rows = find_rows(&mut code);
@@ -79,7 +79,7 @@ pub fn separate<I: Machine>(
     let maybe_code: Vec<_> = maybe_code.map(|row| row.statements.clone()).collect();
     let decoded = Decoded::new(&code, &maybe_code, llvm_mc, is_expanded)?;
     let edits = text.plan(&rows, &decoded)?;
-    apply(code, edits)
+    apply(code, edits, mode)
 }
 
 /// Also takes the zeros out of alignment in code, since they are no instruction.
@@ -262,11 +262,16 @@ impl<I: Machine> Text<'_, I> {
     }
 }
 
-fn apply<I: Machine>(code: Vec<Statement<I>>, edits: Edits<I>) -> Result<Vec<Statement<I>>, Error> {
+fn apply<I: Machine>(
+    code: Vec<Statement<I>>,
+    edits: Edits<I>,
+    mode: Mode,
+) -> Result<Vec<Statement<I>>, Error> {
     let mut output = Vec::with_capacity(code.len() + 3 * edits.len());
     let (mut code, mut done) = (code.into_iter(), 0);
     // The data keeps the alignment that any place in the text has.
-    let enter = format!(".pushsection .rodata; .p2align {}", I::CODE_ALIGNMENT);
+    let section = mode.section_for_constants();
+    let enter = format!(".pushsection {section}; .p2align {}", I::CODE_ALIGNMENT);
     for (range, edit) in edits {
         output.extend(code.by_ref().take(range.start - done));
         let mut old: Vec<_> = code.by_ref().take(range.len()).collect();

@@ -15,6 +15,7 @@ f:	ldr x0, [x1, x2, lsl #3]
 	add x10, x10, x11, lsl #2
 	br x10
 .L2:	ldr x30, [x0]
+	ldr x0, [x0, x30]
 .L3:	ret
 	.section .rodata
 .LJTI0:	.byte (.L2-.L2)>>2

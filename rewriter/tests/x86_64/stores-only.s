@@ -15,3 +15,4 @@ f:	movq 8(%rdi,%rsi,4), %rax
 	subq %rax, %rsp
 	syscall
 	jmp *8(%rdi)
+table:	.quad f

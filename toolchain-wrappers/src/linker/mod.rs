@@ -101,15 +101,15 @@ impl Link<'_> {
         if self.makes_program() {
             lld.args(DEFAULT_FLAGS);
         }
-        if self.makes_program() && self.is_stores_only() {
-            lld.args(stores_only::LINKER_FLAGS);
-        }
         lld.args(items.iter().flat_map(Item::words));
         if self.makes_program() && self.is_sandboxed() {
             // Only a dynamic linker acts on RELRO, and its segment would share a page with the data.
             lld.args(["-z", "norelro", "--default-script"]);
             lld.arg(self.installation.target_file("sandbox.ld"));
             lld.args(self.installation.target.linker_flags);
+        }
+        if self.makes_program() && self.is_stores_only() {
+            lld.args(stores_only::LINKER_FLAGS);
         }
         lld.args(more).arg("-o").arg(output);
         self.scratch.adopt(&lld)

@@ -7,14 +7,23 @@ use lfi_rewriter::STORES_ONLY_MARK;
 use object::{Object, ObjectSection, SectionKind};
 use std::path::Path;
 
-/// The symbol tells `sections.ld` the mode.
-pub const LINKER_FLAGS: [&str; 3] = [
+/// These come after the user's.
+pub const LINKER_FLAGS: [&str; 5] = [
     "-pie",
     "--no-dynamic-linker",
+    // For `sections.ld`.
     "--defsym=__lfi_stores_only=1",
+    // musl's start file reads only plain relocations.
+    "-znopack-relative-relocs",
+    "--pack-dyn-relocs=none",
 ];
 
 fn has_other_code(contents: &[u8]) -> bool {
+    if input::kind_of_contents(contents) == Kind::Bitcode {
+        // Bitcode holds the names of its flags as plain text.
+        const FLAG: &[u8] = b"PIE Level";
+        return !contents.windows(FLAG.len()).any(|text| text == FLAG);
+    }
     object::File::parse(contents).is_ok_and(|file| {
         let mut sections = file.sections();
         sections.any(|section| section.kind() == SectionKind::Text && section.size() != 0)
