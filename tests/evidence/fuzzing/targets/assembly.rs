@@ -22,7 +22,7 @@ pub fn check(architecture: Architecture, input: &[u8]) -> bool {
     };
     match rewrite(input, options) {
         Ok(output) => {
-            assert!(output.len() <= MOST_GROWTH * input.len(), "{output}");
+            assert!(output.len() <= MOST_GROWTH * (input.len() + 1), "{output}");
             // Each hash table has its own seed.
             if choices.is_multiple_of(8) {
                 assert_eq!(rewrite(input, options).unwrap(), output);

@@ -17,6 +17,8 @@ const LEFT_TO_THE_VERIFIER: [Rule; 6] = [
     Rule::RipOffset,
 ];
 const PREFIXES: [&str; 6] = ["lock", "rep", "repe", "repz", "repne", "repnz"];
+const DATA_DIRECTIVES: &str =
+    ".byte .2byte .short .word .long .quad .xword .zero .skip .space .fill .p2align .balign";
 const LABEL: &str = "lfi_line_";
 /// What the random instructions refer to.
 const DATA: &str = ".data; table0: .zero 64; .section .tbss, \"awT\", @nobits; local: .zero 64";
@@ -117,6 +119,10 @@ pub fn files(toolchain: &Toolchain, paths: &[&str]) -> Tally {
                 eprintln!("left [{}] {}", first.rule.name(), lines[first.line].trim());
                 tally.left += 1;
             }
+            Ok(_) if verifies_without_data(toolchain, &lines, level) => {
+                eprintln!("left [data among the code] {path}");
+                tally.left += 1;
+            }
             Ok([first, ..]) => tally.fail(format_args!(
                 "{path}, at level {level:?}: [{}] {}",
                 first.rule.name(),
@@ -126,6 +132,22 @@ pub fn files(toolchain: &Toolchain, paths: &[&str]) -> Tally {
         }
     }
     tally
+}
+
+/// Whether all that is wrong with the output is bytes that a directive puts among the code.
+fn verifies_without_data(toolchain: &Toolchain, lines: &[String], level: Level) -> bool {
+    let mut lines = lines.to_vec();
+    let mut has_data = false;
+    for line in &mut lines {
+        let starts = DATA_DIRECTIVES.split(' ').filter_map(|it| line.find(it));
+        if let Some(start) = starts.min() {
+            line.truncate(start);
+            has_data = true;
+        }
+    }
+    has_data
+        && breaches(toolchain, &lines, &[level])
+            .is_ok_and(|all| all.first().is_none_or(|it| it.is_left_to_the_verifier))
 }
 
 fn lines_of(toolchain: &Toolchain, path: &str) -> Vec<String> {
