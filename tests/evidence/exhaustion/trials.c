@@ -1,6 +1,7 @@
 // A trial plays a scenario at one point of one shortage, in a new process and on a new thread.
 #include "scenarios.h"
 
+#include "../calls/audit/descriptors.h"
 #include "shortages.h"
 
 enum { HANG_SECONDS = 60, MOST_POINTS = 3000 };
@@ -73,8 +74,7 @@ static enum verdict run_trial(int descriptors) {
     lfi_module_free(program);
     free_module_and_engine();
     audit_ledger();
-    if (count_descriptors() != descriptors)
-        audit_fail("liblfi has leaked %d descriptors", count_descriptors() - descriptors);
+    audit_descriptors(descriptors);
     return trial.verdict;
 }
 

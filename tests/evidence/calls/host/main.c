@@ -3,6 +3,8 @@
 
 #include <sys/resource.h>
 
+#include "../audit/descriptors.h"
+
 enum { HANG_SECONDS = 120 };
 
 uint64_t random_state;
@@ -87,14 +89,13 @@ static void free_neighbours(void) {
 
 // -------------------------------------------------------------------------------------------------
 
-static void fuzz_seed(long seed) {
+static void fuzz_seed(long seed, int descriptors) {
     snprintf(audit_context, sizeof audit_context, "in seed %ld", seed);
     FILE *note = fopen("seed", "w"); // for run.sh, however this process ends
     fprintf(note, "%ld\n", seed);
     fclose(note);
     alarm(HANG_SECONDS);
     random_state = seed * 0x9e3779b97f4a7c15 | 1;
-    int descriptors = count_descriptors();
     tree_renew();
     peers_open(ONE_IN(2));
 
@@ -114,8 +115,7 @@ static void fuzz_seed(long seed) {
     peers_close();
     tree_check();
     audit_ledger();
-    if (count_descriptors() != descriptors)
-        audit_fail("liblfi has leaked %d descriptors", count_descriptors() - descriptors);
+    audit_descriptors(descriptors);
 }
 
 // A busy machine makes guests seem stalled, so this goes on until they have done enough.
@@ -126,9 +126,9 @@ CASE(fuzz) {
     tree_watch();
     long first = setting("SEED", 1), wanted = setting("CALLS", 0), seeds = 0;
     bool needs_every_row = setting("EVERY_ROW", 0);
-    int missing, rows;
+    int descriptors = count_descriptors(), missing, rows;
     do {
-        fuzz_seed(first + seeds++);
+        fuzz_seed(first + seeds++, descriptors);
         bool is_hopeless = seeds > 300 + wanted / 200;
         rows = count_rows(&missing, is_hopeless);
         if (is_hopeless)
