@@ -21,7 +21,9 @@ from tests.evidence.fuzzing.programs.x86_64.function import X86Function
 IDENTITY = '.ident "clang version 19"'
 SEEDS = 200
 MOST_OF_A_SHAPE = 3
-NO_INSTRUCTION = re.compile(r"^$|^\.|\b(lock|rep|repne|addr32|data16|rex64|[c-gs]s|xacquire)$")
+NO_INSTRUCTION = re.compile(
+    r"^$|^\.|^movprfx|\b(lock|rep|repne|addr32|data16|rex64|[c-gs]s|xacquire)$"
+)
 # What does not tell one shape from another: numbers, and which register of a kind.
 DETAILS = re.compile(r"(?<![a-z]{3})-?(0x[\da-f]+|\d+)|(?<=%[re])([a-d]x|[sd]i|bp)|\(%[^)]*\)")
 

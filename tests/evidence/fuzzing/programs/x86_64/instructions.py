@@ -18,6 +18,8 @@ NOT_RUN = re.compile(
     r"\b(j\w+|call|loop|ret|leave|syscall|int3|std|cpuid|rd(?!ss)|f\w*(env|save|rstor)|pushf"
     r"|addr32 movabs|(movs|cmps|lods|stos|scas)[bwlq] .*%es:|lods"
     r"|bt\w* %\w+, ([^%]|%\ws:))"
+    # Its probe may store below the red zone, and here the stack is among the data.
+    r"|((add|sub)q \$\S+|leaq \S*\(%rsp\S*), %rsp"
 )
 # What these leave undefined may be what the flags were before, which a guard is free to change.
 UNDEFINED_FLAGS = re.compile(r"\b(bt|bs[fr]|[lt]zcnt|imul|andn|bzhi|bextr|bls)")
