@@ -1,5 +1,7 @@
 #include "scenarios.h"
 
+#include <linux/futex.h>
+
 #include "guest.h"
 
 // Loading -----------------------------------------------------------------------------------------
@@ -155,7 +157,8 @@ SCENARIO(deadlines) {
     NEED(lfi_sandbox_set_limit(*sandboxes, LFI_LIMIT_NANOSECONDS, MILLISECOND));
     EXPECT(TRY(*sandboxes, spin, 0), LFI_ERROR_TIMEOUT);
     NEED(lfi_sandbox_reset(*sandboxes));
-    EXPECT(TRY(*sandboxes, block, 0), LFI_ERROR_TIMEOUT);
+    // Not pause, which on ARM64 is a poll, and so can fail for want of memory.
+    EXPECT(TRY_SYSTEM(*sandboxes, futex, address_of("zeroed"), FUTEX_WAIT, 0), LFI_ERROR_TIMEOUT);
     return true;
 }
 
