@@ -1,22 +1,21 @@
 //! Makes every pointer an offset in the slot, and sends system calls and the thread pointer to the
 //! thread block.
 //!
-//! Only `sp`, `adr` and `adrp` would yield a real address. The result of `adrp` is nearly always
-//! completed by a `:lo12:`, so that is where it is narrowed. Stores-only mode narrows nothing.
+//! Only `sp`, `adr` and `adrp` would yield a real address. A compiler always completes `adrp` with a
+//! `:lo12:`, so that is where it is narrowed. A person need not. Stores-only mode narrows nothing.
 
 use super::code::{Code, Output, Word, make, relocation};
 use super::syntax::*;
 use crate::Mode;
 use crate::flow::{self, Live};
-use crate::source::{Author, Body, Expression, Statement, symbols};
-use foldhash::HashSet;
+use crate::source::{Author, Body, Expression};
 
 /// New labels take their numbers from the statements, of which `first` is the first.
 pub fn narrow(code: Code, first: usize, mode: Mode) -> Code {
     let liveness = flow::liveness(&code);
-    let bare_pages = find_bare_pages(&code);
+    let authors: Vec<_> = code.iter().map(|statement| statement.author).collect();
     Output::rebuild_instructions(code, |output, index, mut instruction| {
-        let is_bare_page = bare_pages.contains(&index);
+        let is_by_person = authors[index] == Author::Person;
         let (live, index) = (liveness[index], first + index);
         match (
             instruction.mnemonic.as_str(),
@@ -34,7 +33,7 @@ pub fn narrow(code: Code, first: usize, mode: Mode) -> Code {
             ("msr", _, Some(value)) if instruction.names(0, "tpidr_el0") => {
                 output.push(make!("str", value, Word::ThreadPointer));
             }
-            ("adrp", Some(result), _) if is_bare_page && mode == Mode::Full => {
+            ("adrp", Some(result), _) if is_by_person && mode == Mode::Full => {
                 output.extend([instruction, make!("mov", result.gpr.w(), result.gpr.w())]);
             }
             ("adr", Some(result), _) if result.gpr == ZERO => {}
@@ -65,31 +64,6 @@ pub fn narrow(code: Code, first: usize, mode: Mode) -> Code {
             _ => output.push(instruction),
         }
     })
-}
-
-/// Each `adrp` that no `:lo12:` completes. A person may need none, for what starts a page.
-fn find_bare_pages(code: &Code) -> HashSet<usize> {
-    let by_person = |it: &&Statement<_>| it.author == Author::Person;
-    let instructions = code
-        .iter()
-        .filter(by_person)
-        .filter_map(Statement::instruction);
-    let completed: HashSet<&str> = instructions
-        .filter_map(|it| it.operands.last()?.expression()?.split_relocation())
-        .flat_map(|(_, address)| symbols(address))
-        .collect();
-    let is_bare = |statement: &Statement<Instruction>| {
-        let adrp = statement.instruction().filter(|it| it.mnemonic == "adrp")?;
-        Some(
-            !adrp
-                .target()?
-                .symbols()
-                .any(|name| completed.contains(name)),
-        )
-    };
-    (0..code.len())
-        .filter(|&at| by_person(&&code[at]) && is_bare(&code[at]) == Some(true))
-        .collect()
 }
 
 pub fn to_32_bits(operand: &mut Operand) {
