@@ -114,19 +114,28 @@ static bool follow_everywhere(lfi_sandbox *sandbox, const char *from, const char
         has_room &= follow_move(&process->files.working_directory, from, to, has_moved);
         for (int number = 0; number < process->descriptors.capacity; number++) {
             struct open_file *file = descriptors_get(&process->descriptors, number);
-            has_room &= !file || follow_move(&file->directory, from, to, has_moved);
+            if (file && file->kind == FILE_GRANTED) // a virtual directory stays where it is
+                has_room &= follow_move(&file->directory, from, to, has_moved);
         }
     }
     return has_room;
 }
 
+// The kernel refuses these too, unless one has been moved meanwhile. A path that several
+// descriptors share would then follow the move once for each.
+static int check_apart(const char *from, const char *to, unsigned flags) {
+    const char *inwards = path_under(to, from), *outwards = path_under(from, to);
+    if (outwards && *outwards)
+        return flags & RENAME_NOREPLACE ? -EEXIST : -ENOTEMPTY;
+    return inwards && *inwards ? -EINVAL : 0;
+}
+
 // It keeps the lock, so that no lookup ends between the move and its being followed.
 static long move_directory(struct task *task, const struct place *old, const struct place *new,
                            unsigned flags) {
-    // The kernel refuses this too, unless the new parent has left meanwhile. A path that several
-    // descriptors share would then follow the move once for each.
-    const char *inside = path_under(new->path, old->path);
-    int error = inside && *inside ? -EINVAL : place_check_movable(task, old);
+    int error = check_apart(old->path, new->path, flags);
+    if (!error)
+        error = place_check_movable(task, old);
     if (!error && !follow_everywhere(task->sandbox, old->path, new->path, false))
         error = -ENOMEM;
     if (error || renameat2(old->parent, old->name, new->parent, new->name, flags) != 0)

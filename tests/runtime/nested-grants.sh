@@ -21,3 +21,18 @@ chmod 0 "$top/rw/a/b"
 # That does not matter to a grant which is behind the same directory.
 chmod 0 "$top/rw/a/b"
 "${run[@]}" --dir beside:/rw --dir inner:/inner:ro "$top/escapes" beside
+
+# A virtual directory does not move with the real one of its name. Its path was charged for once.
+cd "$top"
+mkdir -p root/dev
+lfi-clang -xc - -o mover <<'END'
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+int main(void) {
+    char path[32];
+    int directory = open("/dev/fd", O_RDONLY);
+    return rename("/dev", "/moved") || fchdir(directory) || puts(getcwd(path, sizeof path)) < 0;
+}
+END
+expect_equal "$(lfi-run --dir root:/ mover)" /dev/fd
