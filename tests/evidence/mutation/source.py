@@ -16,7 +16,7 @@ OUT_OF_SCOPE = re.compile(
     r"""bin/ | .*\btests\b
     # These explain a verdict.
     | (\w+/)?survey\.rs | symbols\.rs | error\.rs\ (describe|printable)$
-    | class\.rs\ (name|description|words)$
+    | class\.rs\ (name|description|words)$ | elf\.rs\ section$
     # Only assertions and the proof read these.
     | \S+\ (ACCESS|LITERAL)_REACH$
     """,
