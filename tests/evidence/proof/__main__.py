@@ -54,4 +54,5 @@ def main() -> None:
     raise SystemExit(bool(found))
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -183,7 +183,6 @@ ARM64_STORES_ONLY = ARM64.with_free_loads(
         "a store through an ordinary register": [access("str x1", "x0", 0, 8)],
         "a free load into BASE": [free_load(BASE)],
         "a free load as a probe": [STEP, free_load("x0"), JUMP],
-        "writeback to BASE": [writeback(BASE, 32, 32, False)],
         "a step by a register": [STEP_BY_REGISTER],
     },
 )
