@@ -63,7 +63,10 @@ static void on_signal(int number, siginfo_t *info, void *context) {
 static void *address_of_fault(volatile char *place, bool is_store) {
     if (sigsetjmp(recovery, true))
         return fault_address;
-    *place = is_store ? 1 : *place;
+    if (is_store)
+        *place = 1;
+    else
+        (void)*place;
     exit(1);
 }
 

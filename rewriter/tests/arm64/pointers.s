@@ -8,5 +8,5 @@
 	add x4, x4, :lo12:1b
 	adr x5, 1b
 	adr xzr, 1b
-	adrp x6, page
+	adrp x6, 1b
 	ret

@@ -18,5 +18,6 @@ f:	ldr x0, [x1, x2, lsl #3]
 	ldr x0, [x0, x30]
 .L3:	ret
 	.section .rodata
+table:	.xword 0
 .LJTI0:	.byte (.L2-.L2)>>2
 	.byte (.L3-.L2)>>2

@@ -16,3 +16,5 @@ f:	movq 8(%rdi,%rsi,4), %rax
 	syscall
 	jmp *8(%rdi)
 table:	.quad f
+	.section .tbss, "awT", @nobits
+counter: .zero 4

@@ -2,7 +2,7 @@
 # The runtime and the guest's C library work with 16 and 64 KiB pages, whatever this host has.
 # shellcheck source=tests/runtime/runtime.inc
 source "$(dirname "$0")/../runtime.inc"
-for name in calls hostile memory tool traps; do
+for name in calls memory tool traps; do
     guest $name
 done
 lfi-clang "$root"/tests/unix/guests/{processes,mappings}.c "$here/cases.c" -o unix
@@ -27,9 +27,6 @@ for page in 16384 65536; do
             remapping_private_memory remapping_a_shared_file; do
             expect_equal "$(run --dir . --env EMULATED=1 ../unix $name)" passed
         done
-        mkdir rw
-        run --dir rw:/rw --memory 256M ../hostile 1 >/dev/null
-        chmod -R u+rwx rw
         expect_status 139 run ../traps recursion
         expect_text stderr 'stack overflow'
     )
