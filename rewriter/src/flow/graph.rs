@@ -192,6 +192,14 @@ impl<'a, I: Flow> Graph<'a, I> {
                     }
                     // A compiler puts only unreachable labels at the end of a function.
                     Role::Size if by_compiler => falling = None,
+                    // A position-independent jump table. Its own address is taken, but it never runs.
+                    Role::Words
+                        if by_compiler
+                            && sections.current.is_read_only_data()
+                            && directive.arguments.contains('-') =>
+                    {
+                        falling = None;
+                    }
                     // In code, these are instructions that we cannot read.
                     Role::Words | Role::Opaque => self.nodes[index].needs.after = ALL,
                     _ => {}
