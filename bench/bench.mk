@@ -5,6 +5,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 	@mkdir -p $(@D)
 	$(CLANG) -O2 -Wall -Wextra -Werror -shared -fPIC -fuse-ld=lld $< -o $@
 
+include bench/configs.mk
 include bench/programs.mk
 include bench/compile.mk
 include bench/verify.mk

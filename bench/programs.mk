@@ -45,7 +45,7 @@ define_macros = printf '\#define %s\n' $(1) | sed 's/=/ /;t;s/$$/ 1/'
 all_programs := $(patsubst bench/programs/%/build.mk,%,$(wildcard bench/programs/*/build.mk))
 all_configs := $(patsubst CONFIG.%,%,$(filter CONFIG.%,$(.VARIABLES)))
 include $(all_programs:%=bench/programs/%/build.mk)
-PROGRAMS := $(sort $(all_programs))
+PROGRAMS := $(sort $(filter-out hello,$(all_programs)))
 # What the tests build, and the benchmarks that need many builds of each, unless PROGRAMS is given.
 TESTED_PROGRAMS := $(if $(filter file,$(origin PROGRAMS)), \
 	brotli bzip2 duktape expat lua lz4 pcre2 sqlite zlib zstd,$(PROGRAMS))
@@ -65,7 +65,7 @@ command_of = $(if $(call is_cxx,$(2)),$(call cxx_command,$(CONFIG.$(1))),$(CONFI
 sandbox_of = $(patsubst -flfi-sandbox=%,%,$(filter -flfi-sandbox=%,$(CONFIG.$(1))))
 toolchain_of = $(if $(call is_cxx,$(2)),cxx_)$(or $(patsubst none,baseline,$(filter-out full, \
 	$(call sandbox_of,$(1)))),lfi)_toolchain
-linker_of = $(if $(findstring lfi-clang,$(CONFIG.$(1))), \
+linker_of = $(if $(filter %lfi-clang %lfi-gcc,$(CONFIG.$(1))), \
 	$(call $(call toolchain_of,$(1),$(2)),$(call arch_of,$(1))))
 # A new verifier or linker script calls for linking again, but not for compiling.
 compiler_of = $(filter-out %/lfi-verify %.ld,$(call linker_of,$(1),$(2)))
@@ -80,7 +80,7 @@ $(PROGRAMS_OUT)/%/command: check-config
 # linker shuffle them.
 define compile_rule
 $(patsubst %.o,%.$(3),$(call objects_of,$(1),$(2))): $(PROGRAMS_OUT)/$(1)/objects/$(2)/%.$(3): \
-		$(SOURCES)/$($(2).package)/.fetched $($(2).generated) \
+		$($(2).package:%=$(SOURCES)/%/.fetched) $($(2).generated) \
 		$(addprefix bench/programs/$(2)/,build.mk $($(2).driver)) $(PROGRAMS_OUT)/$(1)/command $(4)
 	@mkdir -p $$(@D)
 	@$$(call command_of,$(1),$(2)) -w -ffunction-sections $$(call flags_of,$(1),$(2)) \
