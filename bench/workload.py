@@ -26,7 +26,7 @@ ARM64_LFI_RUN = LFI_RUN if ARM64_HOST else ROOT / "build/lib/lfi/aarch64/lfi-run
 GUEST_TIMEOUT = "120s"
 
 Command = Sequence[str | Path]
-Size = Literal["test", "bench", "threaded", "start-up"]
+Size = Literal["test", "bench", "large", "threaded", "start-up"]
 
 
 class WorkloadError(Exception):
@@ -59,16 +59,19 @@ class Step:
     result: Path
     # The file in which the program leaves its result, if that is not standard output.
     writes: Path | None
+    # Whether lfi-run gets no grant and no time limit, as when a user runs hello world.
+    is_bare: bool = False
 
     def command(self, executable: Executable) -> list[str]:
         command = [str(executable.path), *self.arguments]
         if not executable.sandboxed:
             return [*executable.emulator, *command]
-        grants = [f"--dir={directory}:{directory}:ro" for directory in self.readable]
-        grants.append(f"--dir={self.result.parent}")
-        grants += ["--sandbox=stores"] * executable.is_position_independent
+        options = ["--sandbox=stores"] * executable.is_position_independent
+        if not self.is_bare:
+            options += [f"--dir={directory}:{directory}:ro" for directory in self.readable]
+            options += [f"--dir={self.result.parent}", f"--timeout={GUEST_TIMEOUT}"]
         runtime = [*executable.emulator, str(ARM64_LFI_RUN if executable.emulator else LFI_RUN)]
-        return [*runtime, f"--timeout={GUEST_TIMEOUT}", *grants, *command]
+        return [*runtime, *options, *command]
 
     def run(self, executable: Executable, stdout: IO[bytes] | int = subprocess.DEVNULL) -> Duration:
         """Times the whole process, from before it is created until it has been reaped."""
@@ -96,7 +99,9 @@ class Workload:
         steps = description.get(size, {}) if size == "threaded" else description[size]
         self.steps = [self._step(name, **fields) for name, fields in steps.items()]
 
-    def _step(self, name: str, args: str, repeat: int = 1, writes: str | None = None) -> Step:
+    def _step(
+        self, name: str, args: str, repeat: int = 1, writes: str | None = None, bare: bool = False
+    ) -> Step:
         words = [
             word.format(here=self.here, inputs=INPUTS, work=self.work) for word in shlex.split(args)
         ]
@@ -105,6 +110,7 @@ class Workload:
             readable=(self.here, INPUTS),
             result=self.work / name,
             writes=self.work / writes if writes else None,
+            is_bare=bare,
         )
 
     def check(self, reference: Executable, others: Sequence[Executable]) -> None:
