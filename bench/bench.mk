@@ -7,6 +7,7 @@ $(COUNTER): bench/counter.c | $(LLVM_TOOLS)
 
 include bench/configs.mk
 include bench/programs.mk
+include bench/wasm/wasm.mk
 include bench/compile.mk
 include bench/verify.mk
 include bench/embedding/embedding.mk

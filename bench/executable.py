@@ -9,6 +9,7 @@ PT_LOAD = 1
 PT_NOTE = 4
 PF_X = 1
 NOTE_HEADER_SIZE = 12
+ELFOSABI_WASMTIME = 200
 
 
 @dataclass(frozen=True)
@@ -20,10 +21,14 @@ class Executable:
     is_position_independent: bool = False
     # The command that runs this ARM64 program, or its runtime, if it is not to run by itself.
     emulator: tuple[str, ...] = ()
+    # Wasmtime's compiled modules are ELF files too, with no segments.
+    is_wasmtime_module: bool = False
 
     @staticmethod
     def read(path: Path) -> "Executable":
         image = path.read_bytes()
+        if image[7] == ELFOSABI_WASMTIME:
+            return Executable(path, text_size=0, sandboxed=False, is_wasmtime_module=True)
         entry_point, table = struct.unpack_from("<QQ", image, 24)
         entry_size, count = struct.unpack_from("<HH", image, 54)
         text_size = 0

@@ -20,6 +20,7 @@ DESCRIPTIONS = ROOT / "bench/programs"
 BUILDS = ROOT / "build/programs"
 INPUTS = BUILDS / "inputs"
 LFI_RUN = ROOT / "build/bin/lfi-run"
+WASMTIME = ROOT / "build/bench/wasm/wasmtime"
 ARM64_HOST = platform.machine() == "aarch64"
 ARM64_LFI_RUN = LFI_RUN if ARM64_HOST else ROOT / "build/lib/lfi/aarch64/lfi-run"
 # A miscompiled guest may loop for ever. No sound step comes near this.
@@ -64,6 +65,8 @@ class Step:
 
     def command(self, executable: Executable) -> list[str]:
         command = [str(executable.path), *self.arguments]
+        if executable.is_wasmtime_module:
+            return [str(WASMTIME), *command]
         if not executable.sandboxed:
             return [*executable.emulator, *command]
         options = ["--sandbox=stores"] * executable.is_position_independent

@@ -16,7 +16,7 @@ define newline
 
 endef
 # $(call other_c_files,ARCH): those in its own directories, and for the host the portable ones too.
-OTHER_C_FILES = $(filter-out $(BIND_C_FILES) $(AUDIT_C_FILES) $(EMBEDDING_GUEST_FILES) bench/programs/% build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
+OTHER_C_FILES = $(filter-out $(BIND_C_FILES) $(AUDIT_C_FILES) $(EMBEDDING_GUEST_FILES) $(WASM_C_FILES) bench/programs/% build-systems/% sysroot/% runtime/% %.cpp %.h,$(C_FILES))
 files_in = $(foreach file,$(OTHER_C_FILES),$(if $(findstring /$(1)/,$(file)),$(file)))
 other_c_files = $(call files_in,$(call arch_directory,$(1))) $(if $(filter $(HOST_ARCH),$(1)), \
 	$(filter-out $(call files_in,x86_64) $(call files_in,arm64),$(OTHER_C_FILES)))
