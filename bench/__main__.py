@@ -1,88 +1,158 @@
-"""Times builds of real programs against a baseline. `make bench` builds them and runs this."""
+"""Times builds of real programs against baselines. `make bench-time` builds them and runs this."""
 
 import argparse
+import datetime
 import os
-from collections.abc import Sequence
+import statistics
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import cast
 
 from bench.command import run_main
-from bench.estimate import FEWEST_SAMPLES
 from bench.executable import Executable
-from bench.report import Build, processor, show_progress, table
-from bench.workload import BUILDS, Workload, WorkloadError
+from bench.report import processor, show_progress
+from bench.summary import summary
+from bench.timings import START_UP, WORKLOADS, Timings
+from bench.workload import BUILDS, Size, Workload, WorkloadError
+
+# Hello world is so quick that it can have this many rounds for each of the others'.
+HELLO_ROUNDS = 50
+
+# One program's executables: by configuration, the baseline first, and then by link order.
+Builds = Mapping[str, Sequence[Executable]]
 
 
-def parse_options() -> argparse.Namespace:
+@dataclass(frozen=True)
+class Race:
+    workload: Workload
+    builds: Builds
+
+    def check(self) -> None:
+        show_progress(f"Checking the output of {self.workload.work.name}")
+        reference, *others = (orders[0] for orders in self.builds.values())
+        self.workload.check(reference, others)
+
+    def run_round(self, number: int, clock: str, warms_up: bool) -> dict[str, float]:
+        """Runs each step in all builds back to back, so that they meet the same noise."""
+        configs = list(self.builds)
+        seconds = dict.fromkeys(configs, 0.0)
+        for index, step in enumerate(self.workload.steps):
+            for turn in range(len(configs)):
+                config = configs[(number + index + turn) % len(configs)]
+                orders = self.builds[config]
+                executable = orders[number % len(orders)]
+                if warms_up:
+                    step.run(executable)
+                duration = step.run(executable)
+                seconds[config] += duration.cpu if clock == "cpu" else duration.wall
+        return seconds
+
+
+def parse_options(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="bench", description=__doc__)
     parser.add_argument("--baseline", required=True)
-    parser.add_argument("--configs", required=True, nargs="+")
+    parser.add_argument("--configs", required=True, nargs="+", metavar="CONFIG[:BASELINE]")
     parser.add_argument("--programs", required=True, nargs="+")
+    parser.add_argument("--unsupported", default=[], nargs="*", metavar="CONFIG/PROGRAM")
+    parser.add_argument("--threadless", default=[], nargs="*", metavar="CONFIG")
     parser.add_argument("--rounds", required=True, type=int)
     parser.add_argument("--link-orders", required=True, type=int)
     parser.add_argument("--clock", required=True, choices=("wall", "cpu"))
-    parser.add_argument("--workload", required=True, choices=("bench", "test", "threaded"))
-    options = parser.parse_args()
+    parser.add_argument("--workloads", required=True, nargs="+", choices=WORKLOADS)
+    parser.add_argument("--timings", required=True, type=Path, metavar="DIRECTORY")
+    options = parser.parse_args(arguments)
     if not 1 <= options.link_orders <= options.rounds:
         parser.error("there must be at least one link order, and a round for each")
+    pairs = (config.partition(":") for config in options.configs)
+    options.baselines = {config: baseline or options.baseline for config, _, baseline in pairs}
     return options
 
 
-def load(config: str, program: str, link_orders: int) -> Build:
-    paths = (BUILDS / config / f"order-{order + 1}" / program for order in range(link_orders))
-    return Build([Executable.read(path) for path in paths])
+def rivals(options: argparse.Namespace, workload: str, program: str) -> list[str]:
+    """The configurations that run it, each after its own baseline, or none if it has no rival."""
+
+    def can_run(config: str) -> bool:
+        lacks_threads = workload == "threaded" and config in options.threadless
+        return f"{config}/{program}" not in options.unsupported and not lacks_threads
+
+    groups = [(options.baseline, own, config) for config, own in options.baselines.items()]
+    return list(dict.fromkeys(c for group in groups if all(map(can_run, group)) for c in group))
 
 
-def run_round(number: int, workload: Workload, builds: Sequence[Build], clock: str) -> list[float]:
-    """Runs each step in all builds back to back, so that they meet the same noise."""
-    seconds = [0.0] * len(builds)
-    for index, step in enumerate(workload.steps):
-        for turn in range(len(builds)):
-            which = (number + index + turn) % len(builds)
-            executables = builds[which].executables
-            duration = step.run(executables[number % len(executables)])
-            seconds[which] += duration.cpu if clock == "cpu" else duration.wall
-    return seconds
+def prepare(options: argparse.Namespace, name: str) -> dict[str, Race]:
+    """The workload's race for each program that has one."""
+    programs, size = (["hello"], "start-up") if name == "hello" else (options.programs, name)
+    orders = [f"order-{order + 1}" for order in range(options.link_orders)]
+    races = {}
+    for program in programs:
+        workload = Workload(program, cast(Size, size))
+        if workload.steps and (configs := rivals(options, name, program)):
+            builds = {
+                config: [Executable.read(BUILDS / config / order / program) for order in orders]
+                for config in configs
+            }
+            races[program] = Race(workload, builds)
+    return races
+
+
+def measure(options: argparse.Namespace, name: str, races: Mapping[str, Race]) -> Timings:
+    """Saves after each round, so that an interrupted run can still be reported."""
+    text_sizes: dict[str, dict[str, float]] = {}
+    sandboxed = set()
+    for program, race in races.items():
+        for config, orders in race.builds.items():
+            size = statistics.fmean(executable.text_size for executable in orders)
+            text_sizes.setdefault(config, {})[program] = size
+            if orders[0].sandboxed:
+                sandboxed.add(config)
+    timings = Timings(
+        workload=name,
+        processor=processor(),
+        date=datetime.datetime.now().isoformat(" ", "minutes"),
+        clock=options.clock,
+        link_orders=options.link_orders,
+        baseline=options.baseline,
+        baselines={
+            config: own for config, own in options.baselines.items() if config in text_sizes
+        },
+        sandboxed=sorted(sandboxed),
+        set_aside=[program for program, race in races.items() if race.workload.is_set_aside],
+        seconds={config: {program: [] for program in text_sizes[config]} for config in text_sizes},
+        text_sizes=text_sizes,
+    )
+    rounds = options.rounds * (HELLO_ROUNDS if name == "hello" else 1)
+    for number in range(rounds):
+        show_progress(f"{WORKLOADS[name]}: round {number + 1} of {rounds}")
+        for program, race in races.items():
+            # A run that does no work would otherwise pay for the caches that the last one emptied.
+            times = race.run_round(number, options.clock, warms_up=name in START_UP)
+            for config, seconds in times.items():
+                timings.seconds[config][program].append(seconds)
+        timings.save(options.timings)
+    return timings
 
 
 def main() -> None:
     options = parse_options()
-    configs = [options.baseline, *options.configs]
-    workloads = {program: Workload(program, options.workload) for program in options.programs}
-    workloads = {program: workload for program, workload in workloads.items() if workload.steps}
+    workloads = {name: races for name in options.workloads if (races := prepare(options, name))}
     if not workloads:
-        raise WorkloadError(f"none of those programs has a {options.workload} workload")
-    set_aside = [program for program, workload in workloads.items() if workload.is_set_aside]
-    start_ups = {program: Workload(program, "start-up") for program in workloads}
-    builds = [
-        {program: load(config, program, options.link_orders) for program in workloads}
-        for config in configs
-    ]
+        raise WorkloadError("those configurations can run none of those programs' workloads")
 
-    for program, workload in workloads.items():
-        show_progress(f"Checking the output of {program}")
-        reference, *others = (config[program].executables[0] for config in builds)
-        workload.check(reference, others)
-        start_ups[program].check(reference, others)
+    cores = sorted(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(len(cores)) as pool:
+        list(
+            pool.map(Race.check, (race for races in workloads.values() for race in races.values()))
+        )
 
-    # Interrupts tend to land on the first core. Child processes inherit the choice.
-    cores = sorted(os.sched_getaffinity(0))[-2 if options.workload == "threaded" else -1 :]
-    os.sched_setaffinity(0, cores)
-    for number in range(options.rounds):
-        show_progress(f"Round {number + 1} of {options.rounds}")
-        for program, workload in workloads.items():
-            rivals = [config[program] for config in builds]
-            work = run_round(number, workload, rivals, options.clock)
-            idle = run_round(number, start_ups[program], rivals, options.clock)
-            for build, seconds, start_up in zip(rivals, work, idle, strict=True):
-                build.seconds.append(seconds)
-                build.start_up_seconds.append(start_up)
+    results = []
+    for name, races in workloads.items():
+        # Interrupts tend to land on the first core. Child processes inherit the choice.
+        os.sched_setaffinity(0, cores[-2 if name == "threaded" else -1 :])
+        results.append(measure(options, name, races))
     show_progress("")
-
-    print(f"{processor()}, cores {cores}, workload {options.workload}")
-    print(f"Rounds: {options.rounds}. Link orders: {options.link_orders}. Clock: {options.clock}.")
-    if options.link_orders < FEWEST_SAMPLES:
-        print(f"With under {FEWEST_SAMPLES} link orders, intervals leave out code placement.")
-    for name, config in zip(options.configs, builds[1:], strict=True):
-        print(f"\n{name} against {options.baseline}:\n\n{table(config, builds[0], set_aside)}")
+    print(summary(results))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Robust estimates of a ratio of times. Everything here works on logarithms of ratios."""
+"""Robust estimates from paired times. A ratio is always given as its logarithm."""
 
 import math
 import statistics
@@ -14,8 +14,12 @@ FEWEST_SAMPLES = 6
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    low: float
-    high: float
+    low: float = -math.inf
+    high: float = math.inf
+
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
 
 
 def hodges_lehmann(samples: Sequence[float]) -> Estimate:
@@ -23,7 +27,7 @@ def hodges_lehmann(samples: Sequence[float]) -> Estimate:
     means = sorted((a + b) / 2 for a, b in combinations_with_replacement(samples, 2))
     value = statistics.median(means)
     if len(samples) < FEWEST_SAMPLES:
-        return Estimate(value, -math.inf, math.inf)
+        return Estimate(value)
     outside = signed_rank_critical_value(len(samples))
     return Estimate(value, means[outside], means[-1 - outside])
 
@@ -47,10 +51,14 @@ def mean_of(estimates: Sequence[Estimate]) -> Estimate:
     return Estimate(value, value - below, value + above)
 
 
-def time_ratio(times: Sequence[float], baseline: Sequence[float], link_orders: int) -> Estimate:
-    """Compares paired rounds, of which round `r` used link order `r % link_orders`."""
-    ratios = [math.log(a / b) for a, b in zip(times, baseline, strict=True)]
-    if link_orders < FEWEST_SAMPLES:
-        return hodges_lehmann(ratios)
+def over_link_orders(rounds: Sequence[float], link_orders: int) -> Estimate:
+    """Estimates a figure from its value in each round, where `r` used order `r % link_orders`."""
+    if not FEWEST_SAMPLES <= link_orders <= len(rounds):
+        return hodges_lehmann(rounds)
     # Rounds of one link order share its luck, so together they are one sample.
-    return hodges_lehmann([statistics.median(ratios[i::link_orders]) for i in range(link_orders)])
+    return hodges_lehmann([statistics.median(rounds[i::link_orders]) for i in range(link_orders)])
+
+
+def time_ratio(times: Sequence[float], baseline: Sequence[float], link_orders: int) -> Estimate:
+    ratios = [math.log(a / b) for a, b in zip(times, baseline, strict=True)]
+    return over_link_orders(ratios, link_orders)

@@ -29,7 +29,7 @@ text() {
 }
 
 mkdir -p "$directory"
-for size in small:64 medium:256 large:1024; do
+for size in small:64 medium:256 large:1024 huge:4096; do
     name=${size%:*} part=${size#*:}
     # ASCII only, so that no character is cut in two.
     text "$part" | tr -cd '\t\n -~' >"$directory/$name.txt"
@@ -37,11 +37,13 @@ for size in small:64 medium:256 large:1024; do
 done
 # minigzip writes only one file to standard output, so its longer input repeats within one file.
 for _ in {1..8}; do gzip --no-name <"$directory/large.bin"; done >"$directory/members.gz"
+for _ in 1 2; do cat "$directory/members.gz"; done >"$directory/more-members.gz"
 cp "$xml"/nes96.xml "$directory/survey.xml"
 # About the first half of each, up to the start of a record, and then its closing tags.
 { sed '125000,${/<z:row/Q}' "$xml"/recset.xml && tail -n 2 "$xml"/recset.xml; } >"$directory/records.xml"
 { sed '125000,${/^<rdf:Description/Q}' "$glossary" && tail -n 1 "$glossary"; } >"$directory/glossary.xml"
 take 24 "$sources"/sqlite3/src/btree.c >"$directory/small.c"
 take 768 "$sources"/sqlite3/src/*.c >"$directory/large.c"
+take 2560 "$sources"/sqlite3/src/*.c >"$directory/huge.c"
 cat "$sources"/sqlite3/{.,doc,ext,ext/*}/*.md >"$directory/manual.md"
 python3 "$(dirname "$0")/programs/synthesise.py" "$directory"

@@ -1,29 +1,15 @@
-"""Prints a configuration's results against the baseline's as a Markdown table."""
+"""How the benchmarks show figures and tables."""
 
 import math
 import platform
-import statistics
 import sys
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from pathlib import Path
 
-from bench.estimate import CONFIDENCE, Estimate, mean_of, time_ratio
-from bench.executable import Executable
+from bench.estimate import CONFIDENCE, Estimate, time_ratio
 
 INTERVAL = f"{CONFIDENCE:.0%} interval"
-
-
-@dataclass(frozen=True)
-class Build:
-    """One program in one configuration: its executable by link order, and its times by round."""
-
-    executables: list[Executable]
-    seconds: list[float] = field(default_factory=list)
-    start_up_seconds: list[float] = field(default_factory=list)
-
-    def text_size(self) -> float:
-        return statistics.fmean(executable.text_size for executable in self.executables)
+ABSENT = "n/a"
 
 
 def processor() -> str:
@@ -68,32 +54,28 @@ def percent(log_ratio: float) -> str:
     return f"{math.expm1(log_ratio):+.1%}"
 
 
-def comparison(time: Estimate, growth: float) -> list[str]:
-    interval = f"{percent(time.low)} to {percent(time.high)}" if math.isfinite(time.low) else "none"
-    return [percent(time.value), interval, percent(growth)]
+def with_margin(value: float, low: float, high: float, decimals: int, unit: str) -> str:
+    """The margin is the interval's longer side, so that it holds the whole interval."""
+    margin = max(value - low, high - value)
+    shown = f" ±{margin:.{decimals}f}" if 0 < margin < math.inf else ""
+    return f"{value:+z.{decimals}f}{unit}{shown}"
 
 
-def table(
-    builds: Mapping[str, Build], baselines: Mapping[str, Build], set_aside: Sequence[str]
-) -> str:
-    rows = [["Program", "Baseline", "Time", INTERVAL, "Text", "Start-up"]]
-    times = {}
-    growths = {}
-    for program, build in builds.items():
-        baseline = baselines[program]
-        times[program] = time_ratio(build.seconds, baseline.seconds, len(build.executables))
-        growths[program] = math.log(build.text_size() / baseline.text_size())
-        milliseconds = f"{statistics.median(baseline.seconds) * 1000:.0f} ms"
-        pairs = zip(build.start_up_seconds, baseline.start_up_seconds, strict=True)
-        start_up = f"{statistics.median(ours - theirs for ours, theirs in pairs) * 1000:+.1f} ms"
-        name = program + " (set aside)" * (program in set_aside)
-        rows.append([name, milliseconds, *comparison(times[program], growths[program]), start_up])
-    for name, programs in ("Geometric mean", list(builds)), ("Of those set aside", set_aside):
-        if programs:
-            time = mean_of([times[program] for program in programs])
-            growth = statistics.fmean(growths[program] for program in programs)
-            rows.append([name, "", *comparison(time, growth), ""])
-    return markdown(rows)
+def overhead(log_ratio: Estimate) -> str:
+    ends = (log_ratio.value, log_ratio.low, log_ratio.high)
+    value, low, high = (100 * math.expm1(end) for end in ends)
+    return with_margin(value, low, high, 1 if abs(value) < 30 else 0, "%")
+
+
+def extra_time(seconds: Estimate) -> str:
+    scale, decimals, unit = (1e6, 0, " µs") if abs(seconds.value) < 2e-3 else (1e3, 1, " ms")
+    ends = (seconds.value * scale, seconds.low * scale, seconds.high * scale)
+    return with_margin(*ends, decimals, unit)
+
+
+def verdict(is_met: bool, is_missed: bool) -> str:
+    """On a target. Either needs the whole of an interval on its side."""
+    return "met" if is_met else "missed" if is_missed else "too close"
 
 
 def markdown(rows: Sequence[Sequence[str]]) -> str:

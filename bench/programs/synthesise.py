@@ -115,10 +115,13 @@ def write_formulas(path: Path, count: int) -> None:
 def main(directory: Path) -> None:
     write_picture(directory / "small.ppm", 160, 120)
     write_picture(directory / "large.ppm", 1024, 768)
+    write_picture(directory / "huge.ppm", 1920, 1080)
     write_sound(directory / "small.wav", notes=4, repeats=1)
     write_sound(directory / "large.wav", notes=24, repeats=8)
+    write_sound(directory / "huge.wav", notes=24, repeats=30)
     write_orders(directory / "small", 100)
     write_orders(directory / "large", 2500)
+    write_orders(directory / "huge", 7000)
     write_formulas(directory / "small.formulas", 200)
     write_formulas(directory / "large.formulas", 4500)
 

@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from bench.command import parse_rounds_and_rows, run_main, show
 from bench.estimate import hodges_lehmann, time_ratio
-from bench.report import INTERVAL, duration, markdown, processor, show_progress, speed_up
+from bench.report import INTERVAL, duration, markdown, processor, show_progress, speed_up, verdict
 from bench.unix.rows import CORES, FILE_SIZE, OTHERS, PARALLEL, TARGETS, Cores, Row
 from bench.unix.systems import DIRECTORY, LINUX, GuestError, System, find_gvisor, lfi, running
 from bench.workload import WorkloadError
@@ -67,7 +67,7 @@ def target(row: Row, ours: Times, linux: Times) -> list[str]:
         is_met, is_missed = time.high < limit, time.low >= limit
     else:
         return []
-    return [f"{goal}: {'met' if is_met else 'missed' if is_missed else 'too close'}"]
+    return [f"{goal}: {verdict(is_met, is_missed)}"]
 
 
 def measure(row: Row, peers: Sequence[System], rounds: int) -> tuple[Times, dict[Side, Times]]:

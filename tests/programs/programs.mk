@@ -23,4 +23,4 @@ test-program-uses: $(addprefix $(PROGRAMS_OUT)/O2/,lua sqlite) $(PROGRAMS_OUT)/n
 	@tests/run.sh tests/programs/*.sh tests/programs/arm64/*.sh
 
 test-bench: | $(call packages,python3)
-	@$(PYTHON) -m unittest --quiet tests.programs.test_bench
+	@$(PYTHON) -m unittest --quiet tests.programs.test_bench tests.programs.test_report
