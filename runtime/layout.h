@@ -18,6 +18,8 @@
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
 
+#define HUGE_PAGE_SIZE (2 * MIB)
+
 #define SLOT_SIZE (4 * GIB)
 #define EDGE_SIZE (2 * MIB)
 #define HEAP_END (SLOT_SIZE - EDGE_SIZE)
@@ -43,14 +45,15 @@ struct image_part {
     uint32_t address;
     uint32_t size;
     int protection;
-    bool is_zeroed;        // fresh memory, not in the sealed image
-    uint64_t image_offset; // where in the sealed image, otherwise
+    bool is_zeroed;        // fresh memory, not in the image
+    uint64_t image_offset; // where in the image, otherwise
 };
 
 struct slot_layout {
     struct image_part parts[MAX_IMAGE_PARTS]; // ascending
     uint32_t part_count;
     uint64_t image_size;
+    uint64_t constants_size; // the image starts with all that is not writable, in order
     uint32_t text_address;
     uint32_t text_size;    // in whole pages
     uint32_t map_distance; // 0 on an architecture with no target map
@@ -70,7 +73,7 @@ static inline uint64_t align_up(uint64_t value, uint64_t alignment) {
 // Fails if the program leaves no room for the stack.
 bool layout_plan(const struct lfi_layout *program, struct slot_layout *layout);
 
-// Where the sealed image keeps the byte that is mapped at `address`.
+// Where the image keeps the byte that is mapped at `address`.
 uint64_t layout_image_offset(const struct slot_layout *layout, uint32_t address);
 
 static inline bool layout_is_text(const struct slot_layout *layout, uint32_t address) {

@@ -55,7 +55,7 @@ void memory_image_destroy(struct memory_image *image) {
 // A module's --------------------------------------------------------------------------------------
 
 static bool add_part(struct memory_image *image, const struct image_part *part) {
-    struct page_range range = {part->address, (uint64_t)part->address + part->size};
+    struct page_range range = range_of_part(part);
     bool is_writable = part->protection & PROT_WRITE;
     if (part->is_zeroed)
         return regions_mark(&image->regions, range, is_writable ? PAGES_WRITABLE : PAGES_READABLE);

@@ -8,6 +8,10 @@
 
 #define WHOLE_SLOT ((struct page_range){0, SLOT_SIZE})
 
+static inline struct page_range range_of_part(const struct image_part *part) {
+    return (struct page_range){part->address, (uint64_t)part->address + part->size};
+}
+
 // Pages whose first contents are in the image's file.
 struct extent {
     struct page_range range;

@@ -39,15 +39,26 @@ static bool protect_piece(struct address_space *space, struct page_range piece,
     return is_right || !is_among(state, MUTABLE_PAGES) || protection_set(space, piece, state);
 }
 
-static bool map_all(struct address_space *space) {
-    const lfi_module *module = space->module;
-    for (uint32_t i = 0; i < module->layout.part_count; i++) {
-        const struct image_part *part = &module->layout.parts[i];
-        struct page_range range = {part->address, (uint64_t)part->address + part->size};
-        if (!part->is_zeroed && !(part->protection & PROT_WRITE) &&
-            !map_from(space, range, part->protection, module->image, part->image_offset))
-            return false;
+static lfi_error *map_constants(struct address_space *space) {
+    const struct slot_layout *layout = &space->module->layout;
+    uint8_t *copy = master_take_copy(space->module->constants);
+    int file = -1;
+    lfi_error *error = copy ? NULL : master_get_file(space->module->constants, &file);
+    for (uint32_t i = 0; i < layout->part_count; i++) {
+        const struct image_part *part = &layout->parts[i];
+        if (part->is_zeroed || (part->protection & PROT_WRITE))
+            continue;
+        if (error && copy)
+            munmap(copy + part->image_offset, part->size);
+        if (!error && !(copy ? graft_constants(space, copy + part->image_offset, part)
+                             : map_from(space, range_of_part(part), part->protection, file,
+                                        part->image_offset)))
+            error = error_from_mapping("map the program");
     }
+    return error;
+}
+
+static bool map_variables(struct address_space *space) {
     const struct memory_image *origin = space->origin;
     for (size_t i = 0; i < origin->mapped.count; i++)
         if (!map_from(space, origin->mapped.list[i].range, PROT_READ | PROT_WRITE, origin->file,
@@ -74,7 +85,8 @@ lfi_error *address_space_init(struct address_space *space, lfi_sandbox *sandbox,
     space->pointer_base = module_is_stores_only(module) ? (uintptr_t)space->base : 0;
     if (!regions_copy(&space->regions, &origin->regions))
         return error_out_of_memory();
-    return map_all(space) ? NULL : error_from_mapping("map the program");
+    error = map_constants(space);
+    return error || map_variables(space) ? error : error_from_mapping("map the program");
 }
 
 void address_space_destroy(struct address_space *space) {

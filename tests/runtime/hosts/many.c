@@ -122,6 +122,41 @@ static void outlive_the_source(lfi_engine *engine) {
     lfi_sandbox_free(sandbox);
 }
 
+static int count_shared_mappings(void) {
+    FILE *maps = fopen("/proc/thread-self/maps", "r");
+    int count = 0;
+    for (char line[512]; fgets(line, sizeof line, maps);)
+        count += strstr(line, "lfi-module") != NULL;
+    fclose(maps);
+    return count;
+}
+
+// The first sandbox of a large program maps only its data from a file. The rest map its text and
+// constants too, which are the same bytes, even if the first has gone.
+static void first_has_private_copy(lfi_engine *engine) {
+    enum { TEXT = 2 * MIB, SAMPLE_SIZE = 128 << 10 };
+    static char first_bytes[SAMPLE_SIZE], later_bytes[SAMPLE_SIZE];
+    lfi_module *module = load(engine, "tool");
+    int before = count_shared_mappings();
+    lfi_sandbox *first = instantiate(module);
+    CHECK(count_shared_mappings() == before + 1);
+    OK(lfi_sandbox_read(first, first_bytes, (lfi_ptr){TEXT}, SAMPLE_SIZE));
+    CHECK(kind_of(lfi_sandbox_write(first, (lfi_ptr){TEXT}, first_bytes, 1)) != 0);
+    for (int round = 0; round < 2; round++) {
+        CHECK(run(first, WORDS("exit", "4")) == 4);
+        OK(lfi_sandbox_reset(first));
+    }
+    lfi_sandbox_free(first);
+
+    lfi_sandbox *later = instantiate(module);
+    CHECK(count_shared_mappings() > before + 1);
+    OK(lfi_sandbox_read(later, later_bytes, (lfi_ptr){TEXT}, SAMPLE_SIZE));
+    CHECK(memcmp(first_bytes, later_bytes, SAMPLE_SIZE) == 0);
+    CHECK(run(later, WORDS("exit", "5")) == 5);
+    lfi_sandbox_free(later);
+    lfi_module_free(module);
+}
+
 // A guest knows its slot's base, so no slot may land beside the host's libraries, even when the
 // engine's first choice is taken.
 static void slots_keep_away_from_libraries(void) {
@@ -155,6 +190,7 @@ int main(void) {
     traps = load(engine, "traps");
     tenant = load(engine, "tenant");
 
+    first_has_private_copy(engine);
     misuse(engine);
     churn_on_threads();
     all_at_once();
