@@ -12,13 +12,15 @@ from bench.timings import WORK, Timings, title
 
 # In pixels. GitHub shows a README about this wide.
 WIDTH = 840
-NAMES_WIDTH = 128
+NAMES_WIDTH = 146
 GAP = 26
 TOP = 92
 ROW_HEIGHT = 20
 BOTTOM = 28
-LETTER_WIDTH = 6.6
+LETTER_WIDTH = 7.6
 LEAST_TICK_DISTANCE = 38
+# So that the labels of two panels do not meet.
+TICK_MARGIN = 6
 
 # The chart has a background of its own, since the browser's theme need not be the page's.
 STYLE = """
@@ -71,10 +73,9 @@ class Axis:
     def ticks(self) -> dict[int, float]:
         placed: dict[int, float] = {}
         for tick in TICKS:
-            position = math.log1p(tick / 100)
-            x = self.x(position)
+            x = self.x(math.log1p(tick / 100))
             has_room = all(abs(x - other) >= LEAST_TICK_DISTANCE for other in placed.values())
-            if self.span[0] < position < self.span[1] and has_room:
+            if TICK_MARGIN <= x - self.left <= self.width - TICK_MARGIN and has_room:
                 placed[tick] = x
         return placed
 
@@ -86,7 +87,7 @@ def span_of(rows: Sequence[Row], configs: Sequence[str]) -> tuple[float, float]:
     extent = max(high - low, 0.02)
     low = max(min(low, *(e.low for e in estimates)), low - extent / 4)
     high = min(max(high, *(e.high for e in estimates)), high + extent / 4)
-    return low - extent / 25, high + extent / 25
+    return low - extent / 15, high + extent / 15
 
 
 def panels_of(timings: Timings, rows: Sequence[Row]) -> list[Panel]:
@@ -100,7 +101,7 @@ def panels_of(timings: Timings, rows: Sequence[Row]) -> list[Panel]:
     if others := [config for config in timings.baselines if config not in guests]:
         free = max((len(panel.marks) for panel in panels), default=0)
         marks = dict.fromkeys(guests[:1], 0) | {c: free + i for i, c in enumerate(others)}
-        heading = "Beside the alternatives, on another scale" if guests else "Without LFI"
+        heading = "The alternatives, on a wider scale" if guests else "Without LFI"
         panels.append(Panel(heading, marks, span_of(rows, list(marks)), weight=1.5))
     return panels
 
@@ -127,12 +128,14 @@ def middle(index: int, row: Row) -> float:
 
 def draw_panel(panel: Panel, axis: Axis, rows: Sequence[Row], bottom: float) -> Iterator[str]:
     yield text(axis.left, TOP - 44, panel.title, "strong")
+    gutter = f'x="{axis.left - GAP / 2 - 3:.1f}" y="{TOP}" width="6" height="{bottom - TOP:.1f}"'
+    yield f'<rect {gutter} class="page"/>'
     x = axis.left + 4
     for config, index in panel.marks.items():
         label = title(config).removesuffix(", GCC")
         yield mark(index, x, TOP - 30)
         yield text(x + 8, TOP - 26, label)
-        x += 22 + LETTER_WIDTH * len(label)
+        x += 20 + LETTER_WIDTH * len(label)
     for tick, x in axis.ticks().items():
         yield f'<path d="M{x:.1f} {TOP}V{bottom:.1f}" class="{"grid" if tick else "zero"}"/>'
         for y in (TOP - 5, bottom + 14):

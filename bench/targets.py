@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import astuple
 
 from bench.estimate import Estimate
 from bench.report import extra_time, markdown, overhead, verdict
@@ -39,7 +40,9 @@ def targets_of(timings: Timings) -> Iterator[Target]:
         yield "Set aside", timings.mean(FULL, timings.set_aside), math.log(1.03), overhead
         if ratios := timings.ratios(FULL):
             worst = max(ratios, key=lambda program: ratios[program].value)
-            yield f"Worst program: {worst}", ratios[worst], math.log(1.08), overhead
+            # The interval of a maximum: another program's may reach higher.
+            greatest = Estimate(*map(max, zip(*map(astuple, ratios.values()), strict=True)))
+            yield f"Worst program: {worst}", greatest, math.log(1.08), overhead
         yield "Stores only", timings.mean("stores"), math.log(1.02), overhead
         yield "Share of Wasmtime's overhead", share_of_wasmtime(timings), 0.1, share
         yield "Against glibc", timings.mean(FULL, against="glibc"), 0, overhead
@@ -53,10 +56,14 @@ def targets_of(timings: Timings) -> Iterator[Target]:
         yield "Hello world, against glibc", against_glibc, 1e-3, extra_time
 
 
+def judge(found: Estimate, most: float) -> str:
+    return verdict(found.high <= most, found.low > most) if found.is_bounded else "no interval"
+
+
 def targets(results: Sequence[Timings]) -> str:
     """Nothing, if none was measured."""
     rows = [
-        [name, show(Estimate(most)), show(found), verdict(found.high <= most, found.low > most)]
+        [name, show(Estimate(most)), show(found), judge(found, most)]
         for timings in results
         if timings.baseline == "baseline"
         for name, found, most, show in targets_of(timings)

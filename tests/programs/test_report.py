@@ -82,7 +82,7 @@ class Table(unittest.TestCase):
     def test_an_interrupted_run_has_no_intervals_and_no_verdict_on_time(self) -> None:
         timings = made_up(rounds=2)
         self.assertIn("An interval needs 6 rounds", summary([timings]))
-        self.assertEqual(cells(targets([timings]))["Geometric mean"][1:], ["+10.0%", "too close"])
+        self.assertEqual(cells(targets([timings]))["Geometric mean"][1:], ["+10.0%", "no interval"])
 
 
 class Targets(unittest.TestCase):
@@ -92,6 +92,13 @@ class Targets(unittest.TestCase):
         self.assertEqual(rows["Worst program: b"], ["+8.0%", "+21.0%", "missed"])
         self.assertEqual(rows["Against glibc"], ["+0.0%", "-8.3%", "met"])
         self.assertNotIn("Stores only", rows)
+
+    def test_the_worst_program_is_unsure_while_another_might_be_worse(self) -> None:
+        timings = made_up()
+        timings.seconds["O2"] = {"a": [0.53] * 6, "b": [0.5] * 5 + [0.55]}
+        timings.text_sizes["O2"].pop("c")
+        row = cells(targets([timings]))["Worst program: a"]
+        self.assertEqual(row[1:], ["+6.0% ±4.0", "too close"])
 
     def test_the_share_of_wasmtime_is_of_the_same_programs(self) -> None:
         timings = made_up()
