@@ -7,6 +7,10 @@ set T := 1..towns;
 param place{1..depots + towns, 1..2} := Irand224() mod 1000;
 param demand{T} := 5 + Irand224() mod 30;
 param rent{D} := 4000 + Irand224() mod 4000;
+# A parameter is drawn when it is first used, which would follow the C compiler's order of arguments.
+check{i in 1..depots + towns, k in 1..2}: place[i, k] >= 0;
+check{t in T}: demand[t] > 0;
+check{d in D}: rent[d] > 0;
 param capacity := 60 * towns / depots;
 param distance{d in D, t in T} := sqrt(sum{k in 1..2} (place[d, k] - place[depots + t, k]) ** 2);
 
