@@ -141,10 +141,10 @@ def main() -> None:
         raise WorkloadError("those configurations can run none of those programs' workloads")
 
     cores = sorted(os.sched_getaffinity(0))
+    all_races = [race for races in workloads.values() for race in races.values()]
     with ThreadPoolExecutor(len(cores)) as pool:
-        list(
-            pool.map(Race.check, (race for races in workloads.values() for race in races.values()))
-        )
+        list(pool.map(Race.check, all_races))
+    os.sync()  # or the kernel would write out those results during the first round
 
     results = []
     for name, races in workloads.items():

@@ -27,7 +27,7 @@ BASELINE := arm64-baseline
 CONFIGS := $(LEVEL_CONFIGS)
 else
 BASELINE := baseline
-CONFIGS := glibc O2 stores gcc gcc-stores $(WASM_CONFIGS)
+CONFIGS := O2 stores glibc gcc gcc-stores $(WASM_CONFIGS)
 endif
 
 # $(call bench_builds,CONFIGS,LINK_ORDERS,PROGRAMS)
