@@ -192,12 +192,8 @@ impl<'a, I: Flow> Graph<'a, I> {
                     }
                     // A compiler puts only unreachable labels at the end of a function.
                     Role::Size if by_compiler => falling = None,
-                    // A position-independent jump table. Its own address is taken, but it never runs.
-                    Role::Words
-                        if by_compiler
-                            && sections.current.is_read_only_data()
-                            && directive.arguments.contains('-') =>
-                    {
+                    // Its address may be taken, but a compiler's data never runs.
+                    Role::Words | Role::Opaque if by_compiler && !sections.current.is_code => {
                         falling = None;
                     }
                     // In code, these are instructions that we cannot read.

@@ -54,7 +54,7 @@ impl Instruction {
     fn control(&self) -> Control<'_> {
         match (self.operation, self.operands.as_slice()) {
             (Operation::Jump, [Operand::Target(target)]) => Control::Jumps(target),
-            (Operation::JumpIf | Operation::ShortJumpIf, [Operand::Target(target)]) => {
+            (Operation::JumpIf(_) | Operation::ShortJumpIf, [Operand::Target(target)]) => {
                 Control::JumpsOrContinues(target)
             }
             (Operation::Jump, _) => Control::Dispatches {
@@ -77,8 +77,13 @@ impl Flow for Instruction {
         let (implied_reads, implied_overwrites) = match self.operation {
             // Intel keeps ZF across a bit test, but AMD's manual leaves it undefined.
             Add | Subtract | And | Xor | Compare | BitTest => (0, FLAGS),
-            Produce(FlagUse::Sets) | Update(FlagUse::Sets) => (0, FLAGS),
-            Produce(FlagUse::Reads) | Update(FlagUse::Reads) | JumpIf => (FLAGS, 0),
+            Produce(flags) | Update(flags) | JumpIf(flags) => match flags {
+                FlagUse::Keeps => (0, 0),
+                FlagUse::Reads => (FLAGS, 0),
+                FlagUse::ReadsAllButCarry => (FLAGS_BUT_CARRY, 0),
+                FlagUse::Sets => (0, FLAGS),
+                FlagUse::SetsAllButCarry => (0, FLAGS_BUT_CARRY),
+            },
             Exchange => (RDX.bit(), 0),
             Implied | String { .. } => (IMPLIED, 0),
             Leave => (RBP.bit(), 0),

@@ -62,7 +62,7 @@ fn decides_probe(statement: &Statement<Instruction>) -> Option<bool> {
         _ if instruction.writes_stack_pointer() => Some(false),
         Push | Pop | Call | Return => Some(true),
         Move if instruction.memory().is_some_and(is_near_stack_pointer) => Some(true),
-        Jump | JumpIf | ShortJumpIf | Leave | SystemCall | Trap | String { .. } => Some(false),
+        Jump | JumpIf(_) | ShortJumpIf | Leave | SystemCall | Trap | String { .. } => Some(false),
         // These move the stack pointer without naming it.
         Unknown if instruction.mnemonic.starts_with("pushf") => Some(false),
         _ => None,

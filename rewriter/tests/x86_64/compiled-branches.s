@@ -54,3 +54,31 @@ interpret:
 	.size interpret, .-interpret
 	.section .rodata
 handlers: .quad .Lstep
+
+	# Every register is live at the case, but `decl` and the shift set the flags that are read.
+	.text
+	.type pressed, @function
+pressed: jmpq *.Lsteps(,%rcx,8)
+.Ldown:	decl %r11d
+	je .Lsame
+	shlq $2, %r11
+	jb .Lsame
+.Lsame:	ret
+	# `incl` keeps the carry.
+.Lagain: jmpq *.Lcarries(,%rcx,8)
+.Lup:	incl %r11d
+	jb .Lagain
+	ret
+	.size pressed, .-pressed
+	.section .rodata
+.Lsteps: .quad .Ldown
+.Lcarries: .quad .Lup
+
+	# A string that follows a function is no place for that function to jump to.
+	.text
+	.type onward, @function
+onward:	movl $.Lstring, %edi
+	jmpq *%rax
+	.size onward, .-onward
+	.section .rodata
+.Lstring: .asciz "text"

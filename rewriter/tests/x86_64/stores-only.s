@@ -15,6 +15,7 @@ f:	movq 8(%rdi,%rsi,4), %rax
 	subq %rax, %rsp
 	syscall
 	jmp *8(%rdi)
+	jmp *%rcx
 table:	.quad f
 	.section .tbss, "awT", @nobits
 counter: .zero 4

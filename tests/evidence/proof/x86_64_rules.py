@@ -43,6 +43,7 @@ GUARDS = {
     "indirect-branch: call": [*GUARD, branch("call", "r11")],
     "indirect-branch: return": [pop("r11"), *GUARD, return_through("r11")],
     "thread-block: set TARGET": [look_up(), store_low_half("r11", "TARGET")],
+    "thread-block: set all of TARGET": [*GUARD, move("r11", "TARGET")],
     "thread-block: set ADDR": [store_low_half("r11", "ADDR")],
     "thread-block: jump": [branch("jmp", "TARGET")],
     "thread-block: call": [branch("call", "TARGET")],
@@ -155,6 +156,8 @@ MISTAKES = {
     "a string's guard before the probe": [STEP, *GUARDS["string: guard"], PUSH],
     "a bare return": [RET],
     "TARGET with no lookup": [store_low_half("r11", "TARGET")],
+    "all of TARGET with no base": [look_up(), move("r11", "TARGET")],
+    "all of TARGET before the probe": [STEP, *GUARD, move("r11", "TARGET"), PUSH],
     "all of ADDR": [move("r11", "ADDR")],
     "a bare string instruction": [STRING],
 }

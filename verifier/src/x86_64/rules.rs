@@ -107,6 +107,10 @@ impl Pass<'_> {
                 let look_up = *Guard::default().look_up(register, self.map_distance);
                 self.require_guard(&look_up, Rule::IndirectBranch)?;
             }
+            (Role::Probe, STORE, word::TARGET) => {
+                self.require_probed()?;
+                self.require_branch_guard(register)?;
+            }
             _ => return Err(Rule::ThreadBlock),
         }
         // None of these forms has an immediate, so each ends in its displacement.

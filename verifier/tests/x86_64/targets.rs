@@ -9,12 +9,13 @@ const SHORT_BRANCH: &str = ".byte 0xeb, 0";
 const NEAR_BRANCH: &str = ".byte 0xe8, 0, 0, 0, 0";
 
 /// Each is an instruction or a whole sequence, so only its first byte is a valid target.
-const PIECES: [&str; 12] = [
+const PIECES: [&str; 13] = [
     "nop",
     ".nops 15, 15",
     "movabsq $0x050f050f050f050f, %rax",
     "look_up %r12d, %r12b; add_base %r12d, %r12; call *%r12",
     "look_up %eax, %al; movl %eax, %fs:TARGET",
+    "look_up %ebp, %bpl; add_base %ebp, %rbp; movq %rbp, %fs:TARGET",
     "look_up %r11d, %r11b; add_base %r11d, %r11; pushq %r11; ret",
     "pushq %fs:TARGET; ret",
     "xorl %esp, %eax; xorq %rax, %rsp",

@@ -41,6 +41,8 @@ impl Site<'_> {
         }
         let target = match source.gpr() {
             Some(gpr) if gpr != RSP && busy & gpr.bit() == 0 => gpr,
+            // The guard leaves a real address as it is, provided that it is a valid target.
+            Some(gpr) if gpr != RSP && self.mode == Mode::Stores => gpr,
             gpr => {
                 let target = self.scratch_outside(busy);
                 let source = gpr.map_or(source, |gpr| gpr.long().into());
@@ -52,6 +54,13 @@ impl Site<'_> {
         if self.can_branch_through_register() {
             self.add_base(target);
             emit!(self, mnemonic, target.quad());
+        } else if instruction.operation == Operation::Jump && self.live.after & FLAGS == 0 {
+            // A load of the whole word would stall behind a store of half. A call cannot do this,
+            // since an adjustment may be waiting for it.
+            self.add_base(target);
+            emit!(self, "movq", target.quad(), Word::Target);
+            self.restore_spilled();
+            emit!(self, mnemonic, Word::Target);
         } else {
             self.pass_through_thread_block(target);
             emit!(self, mnemonic, Word::Target);

@@ -9,8 +9,10 @@ pub enum FlagUse {
     /// Leaves the flags, or may leave some of them.
     Keeps,
     Reads,
+    ReadsAllButCarry,
     /// Sets them all, or leaves them undefined, without reading any.
     Sets,
+    SetsAllButCarry,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +42,7 @@ pub enum Operation {
         destination: bool,
     },
     Jump,
-    JumpIf,
+    JumpIf(FlagUse),
     /// `loop` and `jrcxz`, which reach only 128 bytes.
     ShortJumpIf,
     Call,
@@ -55,10 +57,22 @@ pub enum Operation {
     Unknown,
 }
 
-const CONDITIONS: [&str; 30] = [
-    "o", "no", "b", "c", "nae", "ae", "nb", "nc", "e", "z", "ne", "nz", "be", "na", "a", "nbe",
-    "s", "ns", "p", "pe", "np", "po", "l", "nge", "ge", "nl", "le", "ng", "g", "nle",
-];
+fn use_by_condition(condition: &str) -> Option<FlagUse> {
+    match condition {
+        "b" | "c" | "nae" | "ae" | "nb" | "nc" | "be" | "na" | "a" | "nbe" => Some(FlagUse::Reads),
+        "o" | "no" | "e" | "z" | "ne" | "nz" | "s" | "ns" | "p" | "pe" | "np" | "po" | "l"
+        | "nge" | "ge" | "nl" | "le" | "ng" | "g" | "nle" => Some(FlagUse::ReadsAllButCarry),
+        _ => None,
+    }
+}
+
+/// A shift by zero keeps the flags, and a count is taken modulo 32 or 64.
+fn surely_shifts(operands: &[Operand]) -> bool {
+    match operands {
+        [Operand::Immediate(count), _] => count.integer().is_some_and(|count| count % 32 != 0),
+        _ => operands.len() == 1,
+    }
+}
 
 impl Operation {
     pub fn of(mnemonic: &str, operands: &[Operand]) -> Operation {
@@ -79,13 +93,19 @@ impl Operation {
 
     pub fn has_target(self) -> bool {
         use Operation::*;
-        matches!(self, Jump | JumpIf | ShortJumpIf | Call)
+        matches!(self, Jump | JumpIf(_) | ShortJumpIf | Call)
     }
 }
 
 fn scalar(name: &str, operands: &[Operand]) -> Option<Operation> {
     use {FlagUse::*, Operation::*};
-    let conditional = |stem| (name.strip_prefix(stem)).is_some_and(|cc| CONDITIONS.contains(&cc));
+    let conditional = |stem| name.strip_prefix(stem).and_then(use_by_condition);
+    if let Some(flags) = conditional("j") {
+        return Some(JumpIf(flags));
+    }
+    if let Some(flags) = conditional("set").or_else(|| conditional("cmov")) {
+        return Some(Update(flags));
+    }
     let string = |source, destination| String {
         source,
         destination,
@@ -116,16 +136,16 @@ fn scalar(name: &str, operands: &[Operand]) -> Option<Operation> {
         "imul" if operands.len() == 3 => Produce(Sets),
         "imul" if operands.len() == 2 => Update(Sets),
         "or" | "neg" | "bsf" | "bsr" | "tzcnt" => Update(Sets),
-        "inc" | "dec" | "not" | "bswap" | "crc32" | "vzeroupper" | "endbr64" => Update(Keeps),
+        "inc" | "dec" => Update(SetsAllButCarry),
+        "shl" | "sal" | "shr" | "sar" if surely_shifts(operands) => Update(Sets),
+        "not" | "bswap" | "crc32" | "vzeroupper" | "endbr64" => Update(Keeps),
         "shl" | "sal" | "shr" | "sar" | "rol" | "ror" => Update(Keeps),
         "shld" | "shrd" | "pause" | "lfence" | "mfence" | "sfence" => Update(Keeps),
         "mul" | "imul" | "div" | "idiv" | "cmpxchg" | "cmpxchg16b" | "cpuid" | "rdtsc" => Implied,
         "cbtw" | "cwtl" | "cltq" | "cwtd" | "cltd" | "cqto" => Implied,
         "adc" | "sbb" => Update(Reads),
-        _ if conditional("set") || conditional("cmov") => Update(Reads),
         _ if name.starts_with("prefetch") => Update(Keeps),
         "jmp" => Jump,
-        _ if conditional("j") => JumpIf,
         "jrcxz" | "jecxz" | "loop" | "loope" | "loopz" | "loopne" | "loopnz" => ShortJumpIf,
         "call" => Call,
         "ret" => Return,

@@ -53,8 +53,9 @@ pub const R9: Gpr = Gpr(9);
 pub const R10: Gpr = Gpr(10);
 pub const R11: Gpr = Gpr(11);
 
-/// The arithmetic flags, as a member of a register set.
-pub const FLAGS: Registers = 1 << 16;
+/// The arithmetic flags, as members of a register set. `inc` and `dec` set all but the carry.
+pub const FLAGS: Registers = FLAGS_BUT_CARRY | 1 << 18;
+pub const FLAGS_BUT_CARRY: Registers = 1 << 16;
 /// `%rax` as an operand or a result. A call counts only as reading plain `%rax`, in case it holds the
 /// number of vector arguments.
 pub const RAX_VALUE: Registers = 1 << 17;

@@ -84,7 +84,10 @@ static void branch_by_word(struct piece *piece) {
 static void set_target(struct piece *piece) {
     uint32_t reg = below(16);
     look_up(piece, reg);
-    append(piece, on_word(one_in(8), STORE, reg, TARGET));
+    bool has_base = one_in(2);
+    if (has_base)
+        add_base(piece, reg);
+    append(piece, on_word(usually(has_base, !has_base), STORE, reg, TARGET));
     if (one_in(2))
         branch_by_word(piece);
 }
@@ -171,7 +174,7 @@ static void adjust_stack(struct piece *piece) {
 static void walk_stack(struct piece *piece) {
     void (*const hazards[])(struct piece *) = {adjust_stack,    direct_branch,      string,
                                                indirect_branch, return_by_register, move_word,
-                                               branch_by_word,  set_stack_pointer};
+                                               branch_by_word,  set_stack_pointer,  set_target};
     adjust_stack(piece);
     if (one_in(2))
         ANY_OF(hazards)(piece);

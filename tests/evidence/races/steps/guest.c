@@ -111,6 +111,26 @@ __attribute__((noinline)) static long jump_onward(long value) {
     return next_function(value + 1);
 }
 
+static volatile long dispatched;
+
+// On x86-64 no register is free at this jump table, since a return counts as reading all but %r11.
+__attribute__((noinline)) static void dispatch_in_a_crowd(long which) {
+#ifdef __x86_64__
+    register long kept __asm__("r11") = which;
+    __asm__ volatile("" : "+r"(kept));
+#define ADD_IN_CASE(number)                                                                        \
+    case number:                                                                                   \
+        __asm__ volatile("addq $" #number ", %0" : "+r"(kept));                                    \
+        break;
+    switch (which) {
+        ADD_IN_CASE(2) ADD_IN_CASE(3) ADD_IN_CASE(4) ADD_IN_CASE(5) ADD_IN_CASE(6) default : break;
+    }
+    dispatched = kept;
+#else
+    dispatched = 2 * which;
+#endif
+}
+
 // If `share` makes `call`, the window opens there, so it has the first return of the new text.
 static void pass_each_guard(long call, void (*share)(void)) {
     static long (*volatile function)(long) = jump_onward;
@@ -123,8 +143,10 @@ static void pass_each_guard(long call, void (*share)(void)) {
         share();
     churn(&before, &after, 1);
     long result = on_a_moving_stack(size, function);
+    dispatch_in_a_crowd(size);
     close_window();
     check_same_registers(&after, &expected);
+    EQUAL(dispatched, 2 * size);
     EQUAL(result, on_a_moving_stack(size, function));
 }
 

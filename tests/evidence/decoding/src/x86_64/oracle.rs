@@ -165,6 +165,7 @@ impl Effects {
             (ADDR, 4, false) => place.alone(),
             (ADDR, 8, true) if matches!(register, RSI | RDI) => place.alone(),
             (TARGET, 4, false) => place.after(&[Step::LookUp(register)]),
+            (TARGET, 8, false) => probed(place.after_branch_guard(register)),
             _ => None,
         }
     }
