@@ -204,6 +204,8 @@ pub fn table(allowlist: &Allowlist, frees_loads: bool) -> Vec<u8> {
     };
     automaton.rows[usize::from(START)] =
         std::array::from_fn(|byte| automaton.after_head(Head::default(), byte as u8));
+    // Only a forecast goes on after a stop. It guesses that an instruction starts there.
+    automaton.rows[usize::from(STOP)] = automaton.rows[usize::from(START)];
     automaton.rows.resize(256, [STOP; 256]);
     let by_byte = |byte| automaton.rows.iter().map(move |row: &Row| row[byte]);
     (0..256).flat_map(by_byte).collect()

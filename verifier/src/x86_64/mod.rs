@@ -2,6 +2,7 @@
 //! `rules.rs`, and then checks where the entry point and the direct branches lead.
 
 mod decode;
+mod forecast;
 mod form;
 mod guard;
 mod mark;
@@ -15,6 +16,7 @@ mod tests;
 
 use crate::layout::{EDGE_SIZE, Layout};
 use crate::{Error, Host, Policy, Rule, Violation};
+use forecast::Forecast;
 pub use form::state;
 use mark::{SHORT_BRANCH, START};
 pub use survey::{Context, Judgement, judge, length};
@@ -91,10 +93,12 @@ impl<'a> Pass<'a> {
     /// Checks the instructions from offset `next` on, all but where their direct branches lead.
     fn run(&mut self, mut next: usize) -> Result<(), Rule> {
         let is_low = self.address + self.text.len() as i64 <= shortcut::ADDRESS_LIMIT;
+        let table = shortcut::table(self.policy.frees_loads);
+        // A step changes no text beyond its own instruction, so the forecast stays true.
+        let mut forecast = Forecast::default();
         loop {
             if is_low && !self.awaiting_probe {
-                let marks = &mut self.marks.0[next..];
-                next += shortcut::run(&self.text[next..], marks, self.policy.frees_loads);
+                next = shortcut::run((self.text, self.marks.0), next, table, &mut forecast);
             }
             if next == self.text.len() {
                 return Ok(());

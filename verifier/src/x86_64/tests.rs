@@ -1,8 +1,9 @@
 //! The shortcut does exactly what the full check would have done.
 
 use super::decode::decode;
+use super::forecast::{Forecast, SIZE};
 use super::mark::{INSIDE, NEAR_BRANCH, SHORT_BRANCH, START};
-use super::shortcut::{ADDRESS_LIMIT, NEXT, run};
+use super::shortcut::{ADDRESS_LIMIT, NEXT, run, table};
 use super::{Host, Pass};
 use crate::{Class, Mode, Policy};
 use std::sync::LazyLock;
@@ -11,6 +12,11 @@ const RET: u8 = 0xc3;
 
 fn next(mode: Mode, state: u8, byte: u8) -> u8 {
     NEXT[usize::from(mode == Mode::StoresOnly)][usize::from(byte) << 8 | usize::from(state)]
+}
+
+fn run_alone(mode: Mode, text: &[u8], marks: &mut [u8]) -> usize {
+    let table = table(mode == Mode::StoresOnly);
+    run((text, marks), 0, table, &mut Forecast::default())
 }
 
 /// What the pass makes of a mark.
@@ -28,7 +34,7 @@ fn agree(mode: Mode, code: &[u8]) {
     text[..code.len()].copy_from_slice(code);
     let original = text;
     assert_eq!(
-        run(&text, &mut quick, mode == Mode::StoresOnly),
+        run_alone(mode, &text, &mut quick),
         code.len(),
         "{code:02x?}"
     );
@@ -113,6 +119,43 @@ fn every_path_agrees_with_the_full_check() {
 fn an_instruction_that_is_cut_short_is_left_for_the_full_check() {
     let code = [0x90, 0xe8, 0, 0, 0, 0];
     for length in 1..code.len() {
-        assert_eq!(run(&code[..length], &mut [0; 8], false), 1);
+        assert_eq!(run_alone(Mode::Full, &code[..length], &mut [0; 8]), 1);
+    }
+}
+
+/// Bytes that mostly keep the automaton going, so that it is often right and often out of step.
+fn wander(mode: Mode, size: usize, random: &mut fastrand::Rng) -> Vec<u8> {
+    let mut state = START;
+    let mut pick = || loop {
+        let byte = random.u8(..);
+        if next(mode, state, byte) != INSIDE || random.u16(..4000) == 0 {
+            state = next(mode, state, byte);
+            return byte;
+        }
+    };
+    (0..size).map(|_| pick()).collect()
+}
+
+#[test]
+fn a_forecast_changes_nothing() {
+    let mut random = fastrand::Rng::with_seed(1);
+    for size in [SIZE - 1, SIZE, SIZE + 1, 2 * SIZE, 9 * SIZE + 77] {
+        for mode in [Mode::Full, Mode::StoresOnly] {
+            let text = wander(mode, size, &mut random);
+            let (mut marks, mut expected) = (vec![INSIDE; size], vec![INSIDE; size]);
+            let (mut forecast, table) = (Forecast::default(), table(mode == Mode::StoresOnly));
+            let mut start = 0;
+            while start < size {
+                let (mut at, mut end, mut state) = (start, start, START);
+                while at < size && state != INSIDE {
+                    expected[at] = state;
+                    (state, at) = (next(mode, state, text[at]), at + 1);
+                    end = if state == START { at } else { end };
+                }
+                assert_eq!(run((&text, &mut marks), start, table, &mut forecast), end);
+                start = at + random.usize(..4);
+            }
+            assert!(marks == expected);
+        }
     }
 }

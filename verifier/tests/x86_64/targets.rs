@@ -66,7 +66,7 @@ fn random_programs(count: usize, most_pieces: usize, random: &mut Rng) -> Vec<Pr
 
 #[test]
 fn the_map_keeps_valid_targets_and_moves_all_else_to_one_in_the_same_block() {
-    for program in random_programs(20, 900, &mut Rng::with_seed(1)) {
+    for program in random_programs(20, 4000, &mut Rng::with_seed(1)) {
         let Loaded { text, map, .. } = load(&program.file, -4096).unwrap();
         let tail = &text[text_of(&program.file).len()..];
         assert!(tail.iter().all(|byte| *byte == 0xcc), "not all traps");
@@ -102,4 +102,43 @@ fn a_direct_branch_may_lead_only_to_a_valid_target() {
         }
     }
     assert!(accepted > 20 && refused > 100, "{accepted} {refused}");
+}
+
+/// The pass reads ahead in a long text, and must not skip what it found there.
+#[test]
+fn a_system_call_is_found_anywhere_in_a_long_text() {
+    let mut random = Rng::with_seed(3);
+    for program in random_programs(4, 6000, &mut random) {
+        let text = *read_layout(&program.file).unwrap().text();
+        let starts = (0..text.file_size as usize - 1).filter(|offset| program.valid[*offset]);
+        for offset in random.choose_multiple(starts, 50) {
+            let mut file = program.file.clone();
+            file[text.file_offset as usize + offset..][..2].copy_from_slice(&[0x0f, 0x05]);
+            let expected = Error::Rejected {
+                rule: Rule::Instruction,
+                address: Some(text.address + offset as u32),
+            };
+            assert_eq!(load(&file, 0).err(), Some(expected));
+        }
+    }
+}
+
+/// The pass reads ahead in blocks of eight runs of 1,088 bytes.
+#[test]
+fn a_lone_return_is_found_at_each_seam_of_the_reading_ahead() {
+    const RUN: usize = 1088;
+    let sizes = [8 * RUN - 1, 8 * RUN, 8 * RUN + 1, 17 * RUN];
+    let sources = sizes.map(|size| format!(".fill {size}, 1, 0x90"));
+    for (size, file) in sizes.into_iter().zip(X86_64.assemble_all(&sources)) {
+        assert!(load(&file, 0).is_ok());
+        let text = *read_layout(&file).unwrap().text();
+        for offset in (0..size).filter(|at| *at < 40 || (at + 3) % RUN < 6) {
+            let mut file = file.clone();
+            file[text.file_offset as usize + offset] = 0xc3;
+            let Err(Error::Rejected { address, .. }) = load(&file, 0) else {
+                panic!("{offset} of {size} was missed");
+            };
+            assert_eq!(address, Some(text.address + offset as u32));
+        }
+    }
 }
