@@ -4,6 +4,9 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
+// A stack that ends in the middle of a huge page's span starts out on small pages.
+#define HUGE_PAGE_SIZE (2 * MIB)
+
 static int protection_of(uint32_t flags) {
     return PROT_READ | (flags & PF_W ? PROT_WRITE : 0) | (flags & PF_X ? PROT_EXEC : 0);
 }
@@ -28,9 +31,9 @@ static void add_map(struct slot_layout *layout) {
     add_part(layout, start, start + layout->text_size, PROT_READ, false);
 }
 
-static void place_in_image(struct slot_layout *layout, bool is_writable) {
+static void place_in_image(struct slot_layout *layout, bool is_constant) {
     for (struct image_part *part = layout->parts; part < layout->parts + layout->part_count; part++)
-        if (!part->is_zeroed && !!(part->protection & PROT_WRITE) == is_writable) {
+        if (!part->is_zeroed && part_is_constant(part) == is_constant) {
             part->image_offset = layout->image_size;
             layout->image_size += part->size;
         }
@@ -60,11 +63,10 @@ bool layout_plan(const struct lfi_layout *program, struct slot_layout *layout) {
     if (map_is_due)
         add_map(layout);
 
-    place_in_image(layout, false);
-    layout->constants_size = layout->image_size;
     place_in_image(layout, true);
+    layout->constants_size = layout->image_size;
+    place_in_image(layout, false);
 
-    // A stack that ends in the middle of a huge page's span starts out on small pages.
     uint64_t stack_bottom =
         align_up(layout->gap_start + STACK_GAP_SIZE, HUGE_PAGE_SIZE) + HUGE_PAGE_SIZE / 2;
     layout->stack_bottom = stack_bottom;

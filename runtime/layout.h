@@ -11,14 +11,13 @@
 #include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/mman.h>
 
 #include "lfi_verifier.h"
 
 #define KIB (UINT64_C(1) << 10)
 #define MIB (UINT64_C(1) << 20)
 #define GIB (UINT64_C(1) << 30)
-
-#define HUGE_PAGE_SIZE (2 * MIB)
 
 #define SLOT_SIZE (4 * GIB)
 #define EDGE_SIZE (2 * MIB)
@@ -49,11 +48,16 @@ struct image_part {
     uint64_t image_offset; // where in the image, otherwise
 };
 
+// The text, the target map and the program's own constants are all called constants.
+static inline bool part_is_constant(const struct image_part *part) {
+    return !part->is_zeroed && !(part->protection & PROT_WRITE);
+}
+
 struct slot_layout {
     struct image_part parts[MAX_IMAGE_PARTS]; // ascending
     uint32_t part_count;
     uint64_t image_size;
-    uint64_t constants_size; // the image starts with all that is not writable, in order
+    uint64_t constants_size; // the image starts with those, in order
     uint32_t text_address;
     uint32_t text_size;    // in whole pages
     uint32_t map_distance; // 0 on an architecture with no target map

@@ -6,7 +6,6 @@
 #include "layout.h"
 #include "lfi.h"
 #include "library/library.h"
-#include "master.h"
 #include "memory/image.h"
 
 // Only the atomics and the library's imports change once a module is made.
@@ -18,11 +17,12 @@ struct lfi_module {
     size_t file_capacity;
     struct lfi_layout program;
     struct slot_layout layout;
-    int image;                // a sealed memfd, with the data and perhaps the constants
-    struct master *constants; // the text, the target map and the program's constants
-    struct master *_Atomic text_for_races; // NULL until it is needed
-    bool favours_first_slot;               // which gets private copies: see master.h
-    uint32_t touched_state; // processor state that the text can touch, from the verifier
+    int image; // a sealed memfd with the data, and unless they are in `first_copy` the constants
+    uint8_t *_Atomic first_copy; // the constants, ready to run, until a slot takes them; or NULL
+    atomic_int constants;        // a sealed memfd that starts with them, or -1 until it is needed
+    atomic_int text_for_races;   // the same for the second text
+    atomic_bool has_raced;       // some slot has had that text
+    uint32_t touched_state;      // processor state that the text can touch, from the verifier
     struct memory_image memory;
     struct library library;
 };
@@ -37,14 +37,26 @@ static inline uint64_t module_size(const lfi_module *module) {
            (module->layout.map_distance ? module->layout.text_size : 0);
 }
 
-// For a guest, which pays by module_size and so gets no private copies. Fails with LFI_ERROR_FULL
-// if its size would exceed `room`.
+// For a guest. Fails with LFI_ERROR_FULL if its size would exceed `room`.
 lfi_error *module_from_descriptor(lfi_engine *engine, int descriptor, uint64_t room,
                                   lfi_module **result);
 
-// The text as memory/races.h wants it, or NULL. It will run with `map`, a slot's copy of the first
-// text's target map. The module owns it.
-struct master *module_text_for_races(lfi_module *module, const uint8_t *map);
+// Slots can share pages only through a file, whose pages take twice as long to fill, map and free.
+// Many a program runs in one slot alone. So the first to need a text takes the very memory in which
+// it was verified, and a file is made for the second. The module owns the files.
+
+// Returns the constants, each part with its protection, to at most one caller, and NULL to the
+// rest.
+uint8_t *module_take_first_copy(lfi_module *module);
+// Gives a sealed file that starts with the constants.
+lfi_error *module_share_constants(lfi_module *module, int *result);
+// Spares that a second verification. `base` is a slot that has the module's first text.
+void module_share_constants_of(lfi_module *module, const uint8_t *base);
+
+// These return an executable mapping of a text, or MAP_FAILED. The second is as memory/races.h
+// wants it, and will run with `map`, the first's target map.
+void *module_map_text(lfi_module *module);
+void *module_map_text_for_races(lfi_module *module, const uint8_t *map);
 
 // Its pointers are real addresses, so its memory means nothing in another slot.
 static inline bool module_is_stores_only(const lfi_module *module) {

@@ -48,7 +48,12 @@ lfi_error *sealed_file_write(int file, const uint8_t *bytes, size_t size, uint64
 }
 
 lfi_error *sealed_file_seal(int file) {
-    if (fcntl(file, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_WRITE | F_SEAL_SEAL) == 0)
+    int seals = F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL;
+    if (fcntl(file, F_ADD_SEALS, seals | F_SEAL_WRITE) == 0)
+        return NULL;
+    // If another thread forked during verification, its child has the writable mapping still.
+    // That child is the host's own code, and knows nothing of it.
+    if (errno == EBUSY && fcntl(file, F_ADD_SEALS, seals | F_SEAL_FUTURE_WRITE) == 0)
         return NULL;
     return error_from_errno(LFI_ERROR_HOST, "seal the program's copy");
 }

@@ -118,21 +118,6 @@ bool graft_mapping(struct address_space *space, void *mapping, struct page_range
     return false;
 }
 
-// Text becomes executable last, because perf hears of a change of protection but not of a move.
-bool graft_constants(struct address_space *space, uint8_t *copy, const struct image_part *part) {
-    if (!graft_mapping(space, copy, range_of_part(part)))
-        return false;
-    if (!(part->protection & PROT_EXEC))
-        return true;
-    // On ARM64, instruction fetch need not see what was written as data.
-    char *text = (char *)space->base + part->address;
-    __builtin___clear_cache(text, text + part->size);
-    if (mprotect(text, part->size, part->protection) == 0)
-        return true;
-    address_space_lose(space);
-    return false;
-}
-
 int grafts_add(struct address_space *space, const struct graft *added, int protection) {
     struct grafts *grafts = &space->grafts;
     struct graft *grown = reallocarray(grafts->list, grafts->count + 2, sizeof *grown);

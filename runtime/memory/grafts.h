@@ -40,8 +40,5 @@ void grafts_clear(struct grafts *grafts);
 
 // Takes over `mapping`, which has the size of `range`. A failure loses the slot.
 bool graft_mapping(struct address_space *space, void *mapping, struct page_range range);
-// The same for `copy`, a read-only copy of one of the program's parts that are not writable.
-struct image_part;
-bool graft_constants(struct address_space *space, uint8_t *copy, const struct image_part *part);
 
 #endif

@@ -3,53 +3,42 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#include "bulk_memory.h"
 #include "memory/protection.h"
 #include "module.h"
 
-static uint8_t *map_text(struct master *master, const struct image_part *text) {
-    int file;
-    lfi_error_free(master_get_file(master, &file));
-    uint8_t *mapping =
-        mmap(NULL, text->size, text->protection, MAP_PRIVATE, file, (off_t)text->image_offset);
-    return mapping == MAP_FAILED ? NULL : mapping;
-}
-
-// Takes over the mapping.
-static uint8_t *copy_anonymously(uint8_t *mapping, size_t size) {
-    uint8_t *copy = bulk_memory_take(&(struct bulk_memory){0}, size);
-    if (copy)
-        memcpy(copy, mapping, size);
-    munmap(mapping, size);
-    if (copy && mprotect(copy, size, PROT_READ) != 0) {
-        munmap(copy, size);
-        return NULL;
+// It is never writable and executable at once.
+static void *copy_anonymously(void *text, size_t size) {
+    char *copy = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy != MAP_FAILED) {
+        memcpy(copy, text, size);
+        __builtin___clear_cache(copy, copy + size);
+        if (mprotect(copy, size, PROT_READ | PROT_EXEC) != 0) {
+            munmap(copy, size);
+            copy = MAP_FAILED;
+        }
     }
+    munmap(text, size);
     return copy;
 }
 
 // Both texts have the same valid targets, and so the same map.
 static bool swap_text(struct address_space *space, bool is_raced) {
-    lfi_module *module = space->module;
-    const struct slot_layout *layout = &module->layout;
-    struct image_part text = {layout->text_address, layout->text_size, PROT_READ | PROT_EXEC, false,
-                              layout_image_offset(layout, layout->text_address)};
-    struct master *master = module->constants;
-    uint8_t *copy = NULL;
-    if (is_raced && layout->map_distance) {
-        master = module_text_for_races(module, space->base + text.address + layout->map_distance);
-        if (!master)
-            return false;
-        text.image_offset = 0;
-        copy = master_take_copy(master);
-    }
-    if (!copy) {
-        uint8_t *mapping = map_text(master, &text);
-        if (!mapping || !space->has_anonymous_text)
-            return mapping && graft_mapping(space, mapping, range_of_part(&text));
-        copy = copy_anonymously(mapping, text.size);
-    }
-    return copy && graft_constants(space, copy, &text);
+    const struct slot_layout *layout = &space->module->layout;
+    const uint8_t *map = space->base + layout->text_address + layout->map_distance;
+    void *text = is_raced && layout->map_distance ? module_map_text_for_races(space->module, map)
+                                                  : module_map_text(space->module);
+    if (text != MAP_FAILED && space->has_anonymous_text)
+        text = copy_anonymously(text, layout->text_size);
+    struct page_range range = {layout->text_address, layout->text_address + layout->text_size};
+    if (text == MAP_FAILED || !graft_mapping(space, text, range))
+        return false;
+    // perf hears of a change of protection, but not of a move.
+    text = space->base + range.start;
+    if (space->has_anonymous_text &&
+        (mprotect(text, layout->text_size, PROT_READ) != 0 ||
+         mprotect(text, layout->text_size, PROT_READ | PROT_EXEC) != 0))
+        address_space_lose(space);
+    return !space->is_lost;
 }
 
 bool races_allow(struct address_space *space, bool is_raced) {

@@ -41,16 +41,16 @@ static bool protect_piece(struct address_space *space, struct page_range piece,
 
 static lfi_error *map_constants(struct address_space *space) {
     const struct slot_layout *layout = &space->module->layout;
-    uint8_t *copy = master_take_copy(space->module->constants);
+    uint8_t *copy = module_take_first_copy(space->module);
     int file = -1;
-    lfi_error *error = copy ? NULL : master_get_file(space->module->constants, &file);
+    lfi_error *error = copy ? NULL : module_share_constants(space->module, &file);
     for (uint32_t i = 0; i < layout->part_count; i++) {
         const struct image_part *part = &layout->parts[i];
-        if (part->is_zeroed || (part->protection & PROT_WRITE))
+        if (!part_is_constant(part))
             continue;
         if (error && copy)
             munmap(copy + part->image_offset, part->size);
-        if (!error && !(copy ? graft_constants(space, copy + part->image_offset, part)
+        if (!error && !(copy ? graft_mapping(space, copy + part->image_offset, range_of_part(part))
                              : map_from(space, range_of_part(part), part->protection, file,
                                         part->image_offset)))
             error = error_from_mapping("map the program");

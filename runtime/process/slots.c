@@ -46,6 +46,8 @@ static struct address_space *take(struct task *task, lfi_module *module, bool *i
     struct address_space *memory = malloc(sizeof *memory);
     if (!memory)
         return NULL;
+    if (task->memory->module == module && !task->memory->is_raced && !task->memory->is_lost)
+        module_share_constants_of(module, task->memory->base);
     lfi_error *error = address_space_init(memory, task->sandbox, module, &module->memory);
     module->references += memory->module != NULL;
     if (!error)

@@ -131,7 +131,7 @@ static int count_shared_mappings(void) {
     return count;
 }
 
-// The first sandbox of a large program maps only its data from a file. The rest map its text and
+// The first sandbox of a program maps only its data from a file. The rest map its text and
 // constants too, which are the same bytes, even if the first has gone.
 static void first_has_private_copy(lfi_engine *engine) {
     enum { TEXT = 2 * MIB, SAMPLE_SIZE = 128 << 10 };
