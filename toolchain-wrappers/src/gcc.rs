@@ -49,7 +49,7 @@ fn check(request: &Request) -> Result<(), Failure> {
     if (flags.clone().rfind(|flag| chooses_lto(flag))).is_some_and(|last| last != "-fno-lto") {
         return Err("-flto is not supported: LLD cannot link GCC's bytecode; use lfi-clang".into());
     }
-    if request.sandboxed && request.has(&["-masm=intel"]) && !request.has(&["-S", "-E"]) {
+    if request.is_sandboxed() && request.has(&["-masm=intel"]) && !request.has(&["-S", "-E"]) {
         let why =
             "llvm-mc cannot read GCC's Intel syntax; use lfi-clang, or .intel_syntax in the asm";
         return Err(format!("-masm=intel is not supported: {why}").into());
@@ -59,7 +59,7 @@ fn check(request: &Request) -> Result<(), Failure> {
             || flag.ends_with("=thunk-inline")
             || flag == "-mtrack-speculation"
     };
-    match flags.find(|flag| request.sandboxed && breaks_convention(flag)) {
+    match flags.find(|flag| request.is_sandboxed() && breaks_convention(flag)) {
         Some(flag) => {
             let why = "it keeps values across calls in registers that guards use";
             Err(format!("{flag} is not supported: {why}").into())
@@ -101,7 +101,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
     let (target, sysroot) = (request.target(), request.sysroot()?);
     let tools = request.installation.target_file("tools");
     let mut specs = SPECS.replace("TRIPLE", &target.triple());
-    if request.sandboxed && target.architecture == Architecture::Arm64 {
+    if request.is_sandboxed() && target.architecture == Architecture::Arm64 {
         specs += &ARM64_SPECS.replace("OFF", REFUSED_EXTENSIONS);
     }
 
@@ -113,7 +113,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
     gcc.env("LFI_GCC_TOOLS", &tools);
     gcc.arg(with_path("--sysroot=", &sysroot))
         .args(target.default_flags);
-    if request.sandboxed {
+    if request.is_sandboxed() {
         // Before any -B of the user's.
         gcc.arg(with_path("-B", &tools.join("")));
     }
@@ -129,7 +129,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
         };
     }
     gcc.args(CODE_FLAGS);
-    gcc.args(request.stores_only.then_some("-fPIE"));
+    gcc.args(request.is_stores_only().then_some("-fPIE"));
     if !request.has(&["-nostdinc"]) {
         // musl's headers come before GCC's own, as they do before Clang's.
         gcc.args(["-nostdinc", "-isystem"])
@@ -138,7 +138,7 @@ pub fn run(request: &Request) -> Result<(), Failure> {
         gcc.args(request.late_include_flags());
     }
     gcc.args((request.local_prefix()).map(|it| with_path("-L", &it.join("lib"))));
-    if request.sandboxed {
+    if request.is_sandboxed() {
         let reserved = target.architecture.reserved_registers().iter();
         gcc.args(SANDBOX_FLAGS)
             .args(reserved.map(|name| format!("-ffixed-{name}")));

@@ -8,6 +8,7 @@ use crate::scratch::Scratch;
 use crate::target::Target;
 use crate::tool::{self, CLANG, Failure};
 use crate::{linker, refusals, response_file};
+use lfi_rewriter::Mode;
 use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::Command;
@@ -21,8 +22,8 @@ pub enum Language {
 pub struct Request {
     pub installation: Installation,
     pub language: Language,
-    pub sandboxed: bool,
-    pub stores_only: bool,
+    /// None for `-flfi-sandbox=none`.
+    mode: Option<Mode>,
     verify: bool,
     library: LibraryOptions,
     /// For the assembler role.
@@ -39,7 +40,7 @@ impl Request {
         language: Language,
         words: Vec<OsString>,
     ) -> Result<Self, Failure> {
-        let (mut sandbox, mut verify, mut level_flag) = ("full", true, None);
+        let (mut mode, mut verify, mut level_flag) = (Some(Mode::Full), true, None);
         let mut library = LibraryOptions::default();
         let mut arguments = Vec::new();
         for argument in argument::split(response_file::expand(words)?)? {
@@ -48,9 +49,9 @@ impl Request {
                 (Argument::Pair("-target", triple), _) => {
                     target = Target::from_triple(&triple.to_string_lossy())?;
                 }
-                (_, "-flfi-sandbox=full") => sandbox = "full",
-                (_, STORES_ONLY_FLAG) => sandbox = "stores",
-                (_, "-flfi-sandbox=none") => sandbox = "none",
+                (_, "-flfi-sandbox=full") => mode = Some(Mode::Full),
+                (_, STORES_ONLY_FLAG) => mode = Some(Mode::Stores),
+                (_, "-flfi-sandbox=none") => mode = None,
                 (_, "-flfi-no-verify") => verify = false,
                 _ if flag.starts_with("--target=") => {
                     target = Target::from_triple(&flag["--target=".len()..])?;
@@ -73,14 +74,12 @@ impl Request {
             // The host's processor says nothing about one of another architecture.
             arguments.retain(|argument| processor_named_by(&argument.flag()) != Some("native"));
         }
-        let stores_only = sandbox == "stores";
-        let mode_flag = stores_only.then(|| STORES_ONLY_FLAG.into());
+        let mode_flag = (mode == Some(Mode::Stores)).then(|| STORES_ONLY_FLAG.into());
         let mut request = Request {
             scratch: Scratch::new()?,
             installation: Installation::find(target)?,
             language,
-            sandboxed: sandbox != "none",
-            stores_only,
+            mode,
             verify,
             library,
             rewriter_flags: level_flag.into_iter().chain(mode_flag).collect(),
@@ -109,7 +108,8 @@ impl Request {
         });
         let flags: Vec<_> = flags.collect();
         for (index, flag) in flags.iter().enumerate() {
-            let conflict = (self.target().conflict_with_guards)(flag).filter(|_| self.sandboxed);
+            let conflict =
+                (self.target().conflict_with_guards)(flag).filter(|_| self.is_sandboxed());
             if let Some(reason) = conflict.or_else(|| refusals::reason(flag, &flags[index..])) {
                 return Err(format!("{flag} is not supported: {reason}").into());
             }
@@ -122,6 +122,14 @@ impl Request {
             );
         }
         Ok(())
+    }
+
+    pub fn is_sandboxed(&self) -> bool {
+        self.mode.is_some()
+    }
+
+    pub fn is_stores_only(&self) -> bool {
+        self.mode == Some(Mode::Stores)
     }
 
     pub fn links(&self) -> bool {
@@ -137,8 +145,9 @@ impl Request {
 
     /// Where the user installs libraries for the guest, as in /usr/local.
     pub fn local_prefix(&self) -> Option<PathBuf> {
-        let home = std::env::var_os("LFI_HOME").filter(|home| self.sandboxed && !home.is_empty());
-        let suffix = if self.stores_only { "-stores" } else { "" };
+        let home =
+            std::env::var_os("LFI_HOME").filter(|home| self.is_sandboxed() && !home.is_empty());
+        let suffix = if self.is_stores_only() { "-stores" } else { "" };
         home.map(|home| PathBuf::from(home).join(format!("{}{suffix}", self.target().name())))
     }
 
@@ -168,10 +177,10 @@ impl Request {
     }
 
     pub fn sysroot(&self) -> Result<PathBuf, Failure> {
-        let mode = match (self.sandboxed, self.stores_only) {
-            (false, _) => "none",
-            (true, false) => "full",
-            (true, true) => "stores",
+        let mode = match self.mode {
+            None => "none",
+            Some(Mode::Full) => "full",
+            Some(Mode::Stores) => "stores",
         };
         let sysroot = match self.target().library_variant {
             Some((variant, name)) if self.links_for_processor_with(name)? => {
@@ -188,7 +197,7 @@ impl Request {
 
     /// Runs a compiler that has been told to use our `as` and `ld`.
     pub fn run(&self, compiler: &mut Command) -> Result<(), Failure> {
-        let product = match (self.sandboxed, self.verify) {
+        let product = match (self.is_sandboxed(), self.verify) {
             (false, _) => linker::BASELINE,
             (true, false) => linker::UNVERIFIED,
             (true, true) => linker::VERIFIED,

@@ -62,7 +62,7 @@ impl<'a> Clang<'a> {
         };
         clang.choose_target();
         clang.choose_libraries()?;
-        if request.sandboxed {
+        if request.is_sandboxed() {
             clang.prepare_for_guards();
         }
         Ok(clang)
@@ -123,7 +123,7 @@ impl<'a> Clang<'a> {
         for flag in target.code_generator_flags {
             overrides.extend(["-mllvm", flag].map(OsString::from));
         }
-        if request.stores_only {
+        if request.is_stores_only() {
             overrides.extend(STORES_ONLY_FLAGS.map(OsString::from));
         }
         for flag in &request.rewriter_flags {
@@ -134,7 +134,7 @@ impl<'a> Clang<'a> {
     fn replacement_for(&self, flag: &str) -> Option<String> {
         let is_x86 = self.request.target().architecture == Architecture::X86_64;
         match flag {
-            _ if !self.request.sandboxed => None,
+            _ if !self.request.is_sandboxed() => None,
             // Clang cannot read its own Intel syntax back, so only inline assembly may be in that.
             "-masm=intel" | "-masm=att" if is_x86 && !self.request.has(&["-S"]) => {
                 Some(flag.replace("-masm", "-Xclang=-inline-asm"))
@@ -170,7 +170,7 @@ fn add_quietly(command: &mut Command, flags: &[OsString]) {
 
 pub fn run(request: &Request) -> Result<(), Failure> {
     let clang = Clang::new(request)?;
-    if request.sandboxed {
+    if request.is_sandboxed() {
         sources::record(&clang)?;
         if let Some(job) = one_source::Job::of(request) {
             return job.run(&clang);
