@@ -90,14 +90,17 @@ lfi_error *lfi_sandbox_new_callback(lfi_sandbox *sandbox, const char *signature,
         return error_new(LFI_ERROR_FULL, "all %u of the library's callbacks are in use",
                          library->callback_count);
     error = store(sandbox, index, callback);
+    // In stores-only mode a bare offset would not survive a call: the guard adds the base in place.
+    uint32_t address = library_callback_address(library, index - library->import_count);
     if (!error)
-        *result = (lfi_ptr){library_callback_address(library, index - library->import_count)};
+        *result = (lfi_ptr){pointer_to_offset(&sandbox->memory, address)};
     return error;
 }
 
 lfi_error *lfi_sandbox_free_callback(lfi_sandbox *sandbox, lfi_ptr callback) {
     CLAIM(sandbox);
     const struct library *library = &sandbox->module->library;
+    uint64_t address = offset_of_pointer(&sandbox->memory, callback.bits);
     // A hostile table may give two callbacks one address. The host may go on to free the data of
     // the one that it means, so all go.
     lfi_error *error = NULL;
@@ -105,7 +108,7 @@ lfi_error *lfi_sandbox_free_callback(lfi_sandbox *sandbox, lfi_ptr callback) {
     for (size_t index = library->import_count; !error && index < sandbox->functions.count;
          index++) {
         if (sandbox->functions.list[index].function != stale_callback &&
-            library_callback_address(library, index - library->import_count) == callback.bits) {
+            library_callback_address(library, index - library->import_count) == address) {
             error = store(sandbox, index, (struct host_function){.function = stale_callback});
             is_found = true;
         }

@@ -42,6 +42,10 @@ static void use_pointers(void) {
     CHECK(!lfi_sandbox_new_callback(sandbox, "l(l)", twice, NULL, &callback));
     CHECK(!call("apply", "l(pl)", LFI_ARGUMENTS(lfi_from_ptr(callback), lfi_from_int(3)), &result));
     CHECK(lfi_to_int64(result) == 12);
+    CHECK(!call("call_and_return", "p(p)", LFI_ARGUMENTS(lfi_from_ptr(callback)), &result));
+    CHECK(result.bits == callback.bits);
+    CHECK(lfi_sandbox_pointer(sandbox, callback).bits == callback.bits);
+    CHECK(!lfi_sandbox_free_callback(sandbox, lfi_to_ptr(result)));
 }
 
 static void reach_for_the_host(void) {

@@ -14,6 +14,7 @@ long peek(const long *place) { return *place; }
 void poke(long *place, long value) { *place = value; }
 const char *name(int index) { return fflush(stdout) ? NULL : strdup(names[index]); }
 long apply(long (*function)(long), long value) { return twice(function(value)); }
+void *call_and_return(long (*function)(long)) { return function(1), function; }
 END
 host_cc_with_liblfi -O1 -Wall -Wextra -Werror "$root/tests/stores-only/host.c" -o host
 expect_equal "$(run_native ./host)" passed
