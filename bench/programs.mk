@@ -84,7 +84,7 @@ $(patsubst %.o,%.$(3),$(call objects_of,$(1),$(2))): $(PROGRAMS_OUT)/$(1)/object
 		$(addprefix bench/programs/$(2)/,build.mk $($(2).driver)) $(PROGRAMS_OUT)/$(1)/command $(4)
 	@mkdir -p $$(@D)
 	@$$(call command_of,$(1),$(2)) -w -ffunction-sections $$(call flags_of,$(1),$(2)) \
-		$$($(2).flags.$$*) $(if $(filter s,$(3)),-S,-c) -o $$@ \
+		$$(filter-out $(IGNORED_FLAGS.$(1)),$$($(2).flags.$$*)) $(if $(filter s,$(3)),-S,-c) -o $$@ \
 		$$(if $$(filter $($(2).driver),$$*),bench/programs/$(2),$($(2).root))/$$*
 endef
 

@@ -53,21 +53,46 @@ $(WASM_SYSROOT)/%.o: sysroot/string/%.c sysroot/string/vectors.h bench/wasm/gues
 	@mkdir -p $(@D)
 	@$(WASM32_CLANG) -Wall -Wextra -Werror -ffreestanding -I bench/wasm/guest -c $< -o $@
 
+# Debian's libc++ for WebAssembly has no exceptions, so this is the baseline's, less what needs
+# threads or more of POSIX.
+WASM_CXX_HEADERS := -nostdinc++ -isystem $(abspath $(WASM_SYSROOT))/usr/include/c++/v1 \
+	-D_LIBCPP_HAS_NO_THREADS
+WASM_LIBCXX := $(WASM_SYSROOT)/usr/lib/libc++.a
+$(WASM_LIBCXX): $(wildcard sysroot/cxx/*) $(LLVM)/.fetched | $(WASI_LIBC)
+	@rm -rf $(WASM_SYSROOT)/{usr,objects} && mkdir -p $(@D) $(WASM_SYSROOT)/objects
+	@$(MAKE) --silent -C $(WASM_SYSROOT)/objects -f $(abspath sysroot/cxx/libraries.mk) $(abspath $@) \
+		CC='$(WASM32_CLANG) -fwasm-exceptions -D_LIBCPP_HAS_NO_THREADS -D_LIBCXXABI_HAS_NO_THREADS \
+		-I $(abspath $(LLVM))/libunwind/include' \
+		UNUSED='$(patsubst %,\%/%.cpp,new int128_builtins cxa_noexception $(wasm_unused_cxx))' \
+		SYSROOT=$(abspath $(WASM_SYSROOT)) OURS=$(abspath sysroot) LLVM=$(abspath $(LLVM))
+wasm_unused_cxx := atomic barrier charconv condition_variable condition_variable_destructor future \
+	mutex mutex_destructor shared_mutex thread cxa_thread_atexit directory_entry directory_iterator \
+	filesystem_clock filesystem_error operations path d2fixed d2s f2s memory_resource print random \
+	regex strstream valarray
+
+$(WASM_SYSROOT)/unwind.o: $(LLVM)/.fetched | $(WASI_LIBC)
+	@mkdir -p $(@D)
+	@$(WASM32_CLANG) -w -DNDEBUG -fwasm-exceptions -D_LIBUNWIND_HIDE_SYMBOLS \
+		-I $(LLVM)/libunwind/include -c $(LLVM)/libunwind/src/Unwind-wasm.c -o $@
+
 # Modules ------------------------------------------------------------------------------------------
 
 # Both configurations share these objects and modules. Threads are not a feature of theirs.
 CONFIG.wasm32 := $(WASM32_CLANG) -isystem bench/wasm/guest/include -include posix.h \
 	$(addprefix -D_WASI_EMULATED_,SIGNAL PROCESS_CLOCKS GETPID MMAN)
 $(foreach config,wasm32 $(WASM_CONFIGS),$(eval FEATURES.$(config) := wasm32))
+IGNORED_FLAGS.wasm32 := -msse% -mssse3
 WASM_MODULES := $(PROGRAMS_OUT)/wasm32
 WASM_OPT := $(WASM_TOOLS)/bin/wasm-opt
-WASM_OPT_FLAGS := -O3
 
 include bench/wasm/ports.mk
+wasm_ports := bench/wasm/ports.mk $(shell find bench/wasm/guest/include -name '*.h')
 
 define wasm_module_rules
-$(call compile_rule,wasm32,$(1),o,| $(WASI_LIBC) $(WASM_TOOLS)/.installed)
-$(WASM_MODULES)/$(1).linked.wasm: $(call objects_of,wasm32,$(1))
+$(call compile_rule,wasm32,$(1),o,$(wasm_ports) | $(WASI_LIBC) $(WASM_TOOLS)/.installed \
+	$(if $(call is_cxx,$(1)),$(WASM_LIBCXX)))
+$(WASM_MODULES)/$(1).linked.wasm: $(call objects_of,wasm32,$(1)) \
+	$(if $(call is_cxx,$(1)),$(WASM_LIBCXX) $(WASM_SYSROOT)/unwind.o)
 endef
 $(foreach program,$(all_programs),$(eval $(call wasm_module_rules,$(program))))
 
@@ -77,11 +102,11 @@ $(WASM_SYSROOT)/libsetjmp.a: $(WASM_SYSROOT)/setjmp.o
 # Without -O, Clang does not run whichever wasm-opt is on the PATH.
 $(WASM_MODULES)/%.linked.wasm: $(wasm_library) $(WASM_SYSROOT)/libsetjmp.a
 	@$(CLANG) --target=wasm32-wasi $(filter %.o,$^) $(filter %.a,$^) \
-		$(WASM_EMULATED:%=-lwasi-emulated-%) -o $@ \
+		$(WASM_EMULATED:%=-lwasi-emulated-%) $($*.wasm_link_flags) -o $@ \
 		-Wl,--fatal-warnings,--strip-debug,--stack-first,-z,stack-size=$$((8 << 20))
 
 $(WASM_MODULES)/%.wasm: $(WASM_MODULES)/%.linked.wasm $(WASM_TOOLS)/.installed
-	@$(WASM_OPT) $(if $(filter $*,$(WASM_THROWING)),,--strip-eh) $(WASM_OPT_FLAGS) $< -o $@
+	@$(WASM_OPT) $(if $(filter $*,$(WASM_THROWING)),,--strip-eh) -O3 $< -o $@
 
 # Hosts --------------------------------------------------------------------------------------------
 
@@ -96,12 +121,16 @@ $(WASM_OUT)/wasmtime: bench/wasm/host/wasmtime.c $(WASM_OUT)/wasi.o $(WASMTIME)/
 	@$(WASM_HOST_CLANG) -isystem $(WASMTIME)/include $(filter %.c %.o,$^) -fuse-ld=lld -rdynamic \
 		-L $(WASMTIME) -lwasmtime '-Wl,-rpath,$$ORIGIN/$(notdir $(WASMTIME))' -o $@
 
-# Clang 19 writes exceptions in their first form, which wasm2c takes but Wasmtime does not.
-$(all_programs:%=$(PROGRAMS_OUT)/wasmtime/%): $(PROGRAMS_OUT)/wasmtime/%: $(WASM_MODULES)/%.wasm \
-		$(WASM_OUT)/wasmtime
+# By default Cranelift inlines nothing, and it does not take exceptions as Clang 19 writes them.
+$(WASM_MODULES)/%.inlined.wasm: $(WASM_MODULES)/%.wasm
+	@$(WASM_OPT) --flexible-inline-max-function-size 100 --inline-functions-with-loops \
+		--low-memory-unused --traps-never-happen -O3 \
+		--enable-reference-types --enable-multivalue --emit-exnref $< -o $@
+
+$(all_programs:%=$(PROGRAMS_OUT)/wasmtime/%): $(PROGRAMS_OUT)/wasmtime/%: \
+		$(WASM_MODULES)/%.inlined.wasm $(WASM_OUT)/wasmtime
 	@mkdir -p $(@D)
-	@$(WASM_OPT) --enable-reference-types --enable-multivalue --translate-to-exnref $< -o $@.wasm
-	@$(WASM_OUT)/wasmtime --compile $@.wasm $@
+	@$(WASM_OUT)/wasmtime --compile $< $@
 	@echo "Built $@"
 
 WASM2C_RUNTIME := $(WASM_TOOLS)/share/wabt/wasm2c
@@ -116,12 +145,13 @@ wasm2c_link = $(CLANG) -fuse-ld=lld -static $^ -lm -o $@
 $(wasm2c_runtime): $(WASM_OUT)/%.o: $(WASM_TOOLS)/.installed | $(LLVM_TOOLS)
 	@$(CLANG) -O2 -w $(WASM2C_FLAGS) -c $(WASM2C_RUNTIME)/$*.c -o $@
 
-$(PROGRAMS_OUT)/wasm2c/objects/%/guest.c: $(WASM_MODULES)/%.wasm
+$(PROGRAMS_OUT)/wasm2c/objects/%/guest.c: $(WASM_MODULES)/%.wasm bench/wasm/host/wasm2c.sed
 	@mkdir -p $(@D)
 	@$(WASM_TOOLS)/bin/wasm2c --enable-exceptions --module-name=guest $< -o $@
+	@sed -i -f bench/wasm/host/wasm2c.sed $@
 
-$(PROGRAMS_OUT)/wasm2c/%/guest.o: $(PROGRAMS_OUT)/wasm2c/%/guest.c bench/wasm/host/wasm2c-tuning.h
-	@$(CLANG) -O2 -w $(WASM2C_FLAGS) -include bench/wasm/host/wasm2c-tuning.h -c $< -o $@
+$(PROGRAMS_OUT)/wasm2c/%/guest.o: $(PROGRAMS_OUT)/wasm2c/%/guest.c
+	@$(CLANG) -O2 -w $(WASM2C_FLAGS) -c $< -o $@
 
 $(PROGRAMS_OUT)/wasm2c/%/main.o: bench/wasm/host/wasm2c.c bench/wasm/host/wasi.h \
 		$(PROGRAMS_OUT)/wasm2c/%/guest.c

@@ -63,7 +63,7 @@ static u32 status_of(long result) {
     static const uint8_t numbers[] = {
         [EACCES] = 2,  [EBADF] = BAD_DESCRIPTOR, [EEXIST] = 20, [EINVAL] = 28, [EISDIR] = 31,
         [ENOENT] = 44, [ENOTDIR] = 54,           [ESPIPE] = 70};
-    if (result != -1) {
+    if (result >= 0) {
         return SUCCESS;
     }
     return (size_t)errno < sizeof numbers && numbers[errno] ? numbers[errno] : IO_ERROR;
@@ -222,7 +222,8 @@ CALL(path_open, int directory, u32 lookup, u32 path, u32 length, u32 how, u64 ri
     flags |= (how & CREATE ? O_CREAT : 0) | (how & ONLY_DIRECTORY ? O_DIRECTORY : 0) |
              (how & EXCLUSIVE ? O_EXCL : 0) | (how & TRUNCATE ? O_TRUNC : 0) |
              (descriptor_flags & APPEND ? O_APPEND : 0) | (lookup & FOLLOW_LINKS ? 0 : O_NOFOLLOW);
-    return status_of(*GUEST(int, fd) = openat(directory, PATH(path, length), flags, 0666));
+    int opened = *GUEST(int, fd) = openat(directory, PATH(path, length), flags, 0666);
+    return opened < 0 ? status_of(-1) : SUCCESS;
 }
 
 CALL(path_filestat_get, int directory, u32 lookup, u32 path, u32 length, u32 status) {

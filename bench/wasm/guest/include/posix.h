@@ -43,6 +43,7 @@ WASM_RETURNS(-1, int pipe(int fds[2]))
 #endif
 WASM_RETURNS(-1, int dup(int fd))
 WASM_RETURNS(-1, int execl(const char *path, const char *argument, ...))
+WASM_RETURNS(-1, int execlp(const char *name, const char *argument, ...))
 WASM_RETURNS(-1, int system(const char *command))
 WASM_RETURNS(0, struct _IO_FILE *popen(const char *command, const char *mode))
 WASM_RETURNS(-1, int pclose(struct _IO_FILE *file))
