@@ -70,15 +70,18 @@ linker_of = $(if $(filter %lfi-clang %lfi-gcc,$(CONFIG.$(1))), \
 # A new verifier or linker script calls for linking again, but not for compiling.
 compiler_of = $(filter-out %/lfi-verify %.ld,$(call linker_of,$(1),$(2)))
 
-# Records a configuration's command, so that changing it rebuilds that configuration alone.
-.PHONY: check-config
-$(PROGRAMS_OUT)/%/command: check-config
+# Records a configuration's command, so that changing it rebuilds that configuration alone. The phony
+# prerequisite is there only after a change: under .SECONDARY, it can make the objects seem stale.
+.PHONY: config-changed
+$(PROGRAMS_OUT)/%/command:
 	@mkdir -p $(@D)
-	@cmp -s - $@ <<<'$(CONFIG.$*)' || echo '$(CONFIG.$*)' >$@
+	@echo '$(CONFIG.$*)' >$@
+has_changed = $(subst =$(strip $(CONFIG.$(1))),,=$(strip $(file <$(PROGRAMS_OUT)/$(1)/command)))
 
 # $(call compile_rule,CONFIG,NAME,SUFFIX,PREREQUISITES). A section for each function lets the
 # linker shuffle them.
 define compile_rule
+$(PROGRAMS_OUT)/$(1)/command: $(if $(call has_changed,$(1)),config-changed)
 $(patsubst %.o,%.$(3),$(call objects_of,$(1),$(2))): $(PROGRAMS_OUT)/$(1)/objects/$(2)/%.$(3): \
 		$($(2).package:%=$(SOURCES)/%/.fetched) $($(2).generated) \
 		$(addprefix bench/programs/$(2)/,build.mk $($(2).driver)) $(PROGRAMS_OUT)/$(1)/command $(4)
