@@ -20,12 +20,17 @@ all: $(SYSROOT)/usr/lib/libc.a $(SYSROOT)/usr/lib/libunwind.a $(EMPTY_LIBRARIES)
 # Without SSE3's fisttp, printf changes the x87 control word, which slows every call into a library.
 PRINTF_FLAGS_x86_64 := -msse3
 
+# These make way for sysroot/quick, which still calls them.
+RENAMED := math/fmod stdlib/qsort stdlib/strtod string/strcspn string/strspn string/strstr
+RENAMING := $(foreach name,$(notdir $(RENAMED:%qsort=%qsort_r)),-D$(name)=__general_$(name))
+
 headers:
 	mkdir -p musl builtins unwind $(RUNTIME_DIRECTORY) $(SYSROOT)/usr/lib
 	ln -s "$$($(CLANG) -print-resource-dir)/include" $(SYSROOT)/clang/include
 	cd musl && $(MUSL)/configure --target=$(ARCH)-linux-musl --disable-shared --disable-wrapper \
 		CC='$(CC)' CFLAGS='$(LIBRARY_FLAGS) -w' >configure.log
 	echo 'obj/src/stdio/vfprintf.o: CFLAGS += $(PRINTF_FLAGS_$(ARCH))' >>musl/config.mak
+	$(foreach file,$(RENAMED),echo 'obj/src/$(file).o: CFLAGS += $(RENAMING)' >>musl/config.mak;)
 	echo 'AOBJS = $$(LIBC_OBJS)' >>musl/config.mak # named .o, position-independent or not
 	+$(MUSL_MAKE) install-headers
 	cp -RL $(KERNEL_HEADERS) $(wildcard $(REPLACEMENTS:%=%/*.h)) \
@@ -40,8 +45,9 @@ musl/lib/libc.a: headers all-of-musl
 # Our own functions take the place of these members of musl's archive.
 REPLACED := lite_malloc malloc calloc libc_calloc realloc free aligned_alloc malloc_usable_size \
 	donate memcpy memmove memset memcmp bcmp strcmp strncmp strlen strnlen memchr memrchr strchr \
-	strchrnul stpcpy strcpy sendfile
-OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o lfi-sendfile.o
+	strchrnul stpcpy strcpy strcasecmp strncasecmp sendfile qsort_nr
+OUR_OBJECTS := lfi-allocator.o lfi-copy.o lfi-compare.o lfi-search.o lfi-sendfile.o \
+	$(patsubst $(OURS)/quick/%.c,lfi-%.o,$(wildcard $(OURS)/quick/*.c))
 ifeq ($(ARCH),x86_64)
 REPLACED += fmodl
 OUR_OBJECTS += lfi-features.o lfi-fmodl.o
@@ -63,8 +69,9 @@ lfi-sendfile.o lfi-fmodl.o lfi-features.o:
 	$(COMPILE) $(LIBRARY_FLAGS) $(if $(GUARDED),-DGUARDED) -I $(OURS)/string/$(ARCH_DIRECTORY) \
 		-Wall -Wextra -Werror -c -o $@ $<
 
-lfi-%.o: $(OURS)/string/%.c headers
-	$(COMPILE) $(LIBRARY_FLAGS) -D_GNU_SOURCE -fno-builtin -fno-unroll-loops \
+vpath %.c $(OURS)/string $(OURS)/quick
+lfi-%.o: %.c headers
+	$(COMPILE) $(LIBRARY_FLAGS) -D_GNU_SOURCE -fno-builtin -fno-unroll-loops -I $(OURS)/string \
 		-I $(OURS)/string/$(ARCH_DIRECTORY) -Wall -Wextra -Werror -c -o $@ $<
 
 $(EMPTY_LIBRARIES): | headers

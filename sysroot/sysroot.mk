@@ -83,8 +83,9 @@ sysroot_tidies := $(ARCHES:%=sysroot-tidy-%)
 sysroot-tidy: $(sysroot_tidies)
 $(sysroot_tidies): sysroot-tidy-%: $(call target_files,%)/full/.built | $(call packages,clang-tidy-19)
 	@directory=$(call arch_directory,$*); shopt -s nullglob; \
-		clang-tidy-19 --quiet sysroot/{.,string,$$directory,$$directory/*}/*.c -- \
-		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -D_GNU_SOURCE -I sysroot/string/$$directory \
+		clang-tidy-19 --quiet sysroot/{.,string,quick,$$directory,$$directory/*}/*.c -- \
+		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -D_GNU_SOURCE \
+		-I sysroot/string -I sysroot/string/$$directory \
 		$(addprefix -isystem ,$(MIMALLOC)/include $(MIMALLOC)/src $(LLVM)/compiler-rt/lib/builtins)
 	@clang-tidy-19 --quiet --header-filter=sysroot/unwind/ sysroot/unwind/unwinder.cpp -- \
 		--target=$*-linux-musl --sysroot=$(<D) -DNDEBUG -DGUARDED -D_LIBUNWIND_IS_NATIVE_ONLY \
