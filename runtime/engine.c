@@ -36,6 +36,7 @@ struct batch {
 struct lfi_engine {
     atomic_size_t references;
     atomic_bool allows_stores_only;
+    atomic_bool defers_sharing;
     pthread_mutex_t lock; // guards all that follows
     struct batch *batches;
     uintptr_t next_address; // where to try the next batch's first slot
@@ -104,6 +105,14 @@ void lfi_engine_allow_stores_only(lfi_engine *engine) {
 
 bool engine_allows_stores_only(const lfi_engine *engine) {
     return engine->allows_stores_only;
+}
+
+void lfi_engine_defer_sharing(lfi_engine *engine) {
+    engine->defers_sharing = true;
+}
+
+bool engine_defers_sharing(const lfi_engine *engine) {
+    return engine->defers_sharing;
 }
 
 void engine_retain(lfi_engine *engine) {

@@ -9,6 +9,7 @@
 
 void engine_retain(lfi_engine *engine);
 bool engine_allows_stores_only(const lfi_engine *engine);
+bool engine_defers_sharing(const lfi_engine *engine);
 
 // The slot is wholly inaccessible, and holds nothing of an earlier sandbox.
 lfi_error *engine_take_slot(lfi_engine *engine, uint8_t **base);

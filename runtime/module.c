@@ -218,7 +218,7 @@ static void *map_text(const lfi_module *module, int file, uint64_t offset) {
 void *module_map_text(lfi_module *module) {
     int file;
     lfi_error_free(module_share_constants(module, &file));
-    return map_text(module, file, text_offset(&module->layout));
+    return file < 0 ? MAP_FAILED : map_text(module, file, text_offset(&module->layout));
 }
 
 static uint8_t *verify_text_for_races(const lfi_module *module, const uint8_t *first_map) {
@@ -298,7 +298,8 @@ static lfi_error *finish_module(lfi_module *module, lfi_error *error, uint64_t r
     // A library is made to have many sandboxes, and a guest that runs a program tends to do so
     // again.
     if (!error)
-        error = create_image(module, is_hosts && !is_library(module));
+        error = create_image(module, is_hosts && !is_library(module) &&
+                                         engine_defers_sharing(module->engine));
     if (!error)
         error = memory_image_of_module(&module->memory, &module->layout, module->image);
     if (!error)

@@ -42,8 +42,9 @@ lfi_error *module_from_descriptor(lfi_engine *engine, int descriptor, uint64_t r
                                   lfi_module **result);
 
 // Slots can share pages only through a file, whose pages take twice as long to fill, map and free.
-// Many a program runs in one slot alone. So the first to need a text takes the very memory in which
-// it was verified, and a file is made for the second. The module owns the files.
+// So the first slot to need the second text takes the very memory in which it was verified, and a
+// file is made for the next. With lfi_engine_defer_sharing, that goes for the first text and the
+// constants too. The module owns the files.
 
 // Returns the constants, each part with its protection, to at most one caller, and NULL to the
 // rest.

@@ -100,6 +100,11 @@ void lfi_engine_free(lfi_engine *engine);
 // -flfi-sandbox=stores. Such a guest can read all of this process, other sandboxes included.
 void lfi_engine_allow_stores_only(lfi_engine *engine);
 
+// For a host that runs each program once. Programs that it loads from now on start sooner in their
+// first sandbox. A second sandbox, a fork or a reset may then have to verify the program again, and
+// can fail for want of a descriptor or of memfd_create. Libraries are not affected.
+void lfi_engine_defer_sharing(lfi_engine *engine);
+
 // Each copies a program and verifies the copy. Later changes to the original have no effect.
 // A program for another architecture than this one is rejected.
 lfi_error *lfi_module_from_file(lfi_engine *engine, const char *path, lfi_module **result);

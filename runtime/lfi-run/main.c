@@ -164,6 +164,7 @@ int main(int count, char **arguments) {
     lfi_module *module;
     lfi_sandbox *sandbox;
     check(lfi_engine_new(&engine));
+    lfi_engine_defer_sharing(engine);
     if (options.allows_stores_only)
         lfi_engine_allow_stores_only(engine);
     lfi_error *error = lfi_module_from_file(engine, options.program, &module);

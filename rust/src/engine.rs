@@ -29,6 +29,13 @@ impl Engine {
         unsafe { sys::lfi_engine_allow_stores_only(self.raw) }
     }
 
+    /// For a host that runs each program once. Programs that it loads from now on start sooner in their
+    /// first sandbox. A second may have to verify the program again, and needs a new descriptor.
+    pub fn defer_sharing(&self) {
+        // SAFETY: the engine is live.
+        unsafe { sys::lfi_engine_defer_sharing(self.raw) }
+    }
+
     /// Gives the next sandbox the slot at address zero, for a debugger or a profiler. Attach a
     /// debugger only for a guest that you would run natively.
     pub fn reserve_slot_zero(&self) -> Result<()> {

@@ -149,6 +149,7 @@ functions! {
     fn lfi_engine_new(result: *mut *mut lfi_engine) -> Status;
     fn lfi_engine_free(engine: *mut lfi_engine);
     fn lfi_engine_allow_stores_only(engine: *mut lfi_engine);
+    fn lfi_engine_defer_sharing(engine: *mut lfi_engine);
     fn lfi_engine_reserve_slot_zero(engine: *mut lfi_engine) -> Status;
 
     fn lfi_module_from_file(engine: *mut lfi_engine, path: *const c_char,

@@ -3,6 +3,7 @@
 
 #include <pthread.h>
 #include <signal.h>
+#include <sys/resource.h>
 
 enum { THREADS = 4, ROUNDS = 50, LIVE_SANDBOXES = 1000 };
 
@@ -131,11 +132,27 @@ static int count_shared_mappings(void) {
     return count;
 }
 
-// The first sandbox of a program maps only its data from a file. The rest map its text and
+// By default, all that sandboxes share is made at loading.
+static void later_sandboxes_need_no_descriptor(lfi_engine *engine) {
+    lfi_module *module = load(engine, "tool");
+    struct rlimit limit;
+    CHECK(getrlimit(RLIMIT_NOFILE, &limit) == 0);
+    CHECK(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, limit.rlim_max}) == 0);
+    lfi_sandbox *first, *second;
+    OK(lfi_sandbox_new(module, &first));
+    OK(lfi_sandbox_new(module, &second));
+    CHECK(setrlimit(RLIMIT_NOFILE, &limit) == 0);
+    lfi_sandbox_free(first);
+    lfi_sandbox_free(second);
+    lfi_module_free(module);
+}
+
+// The first sandbox of a program then maps only its data from a file. The rest map its text and
 // constants too, which are the same bytes, even if the first has gone.
-static void first_has_private_copy(lfi_engine *engine) {
+static void sharing_is_deferred(lfi_engine *engine) {
     enum { TEXT = 2 * MIB, SAMPLE_SIZE = 128 << 10 };
     static char first_bytes[SAMPLE_SIZE], later_bytes[SAMPLE_SIZE];
+    lfi_engine_defer_sharing(engine);
     lfi_module *module = load(engine, "tool");
     int before = count_shared_mappings();
     lfi_sandbox *first = instantiate(module);
@@ -190,7 +207,8 @@ int main(void) {
     traps = load(engine, "traps");
     tenant = load(engine, "tenant");
 
-    first_has_private_copy(engine);
+    later_sandboxes_need_no_descriptor(engine);
+    sharing_is_deferred(engine);
     misuse(engine);
     churn_on_threads();
     all_at_once();

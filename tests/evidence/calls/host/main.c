@@ -101,6 +101,7 @@ static void fuzz_seed(long seed, int descriptors) {
 
     lfi_engine *engine;
     OK(lfi_engine_new(&engine));
+    lfi_engine_defer_sharing(engine);
     program = load(engine, "tree/ro/program");
     library = load(engine, "tree/ro/library");
     link_library();
