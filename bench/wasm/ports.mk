@@ -24,6 +24,9 @@ xz.flags.wasm32 := '-Dpipe(fds)=((fds)[0]=(fds)[1]=0)'
 SIMDE := -idirafter $(WASM_TOOLS)/include
 flac.sources.wasm32 := $(filter-out %_avx2.c %_fma.c,$(flac.sources.x86_64))
 flac.flags.wasm32 := $(SIMDE) $(filter-out -DFLAC__USE_AVX,$(flac.flags.x86_64)) '-D__target__(x)='
+# Its SSE2 autocorrelation adds in another order than the portable and FMA ones, changing the output.
+$(WASM_MODULES)/objects/flac/libFLAC/stream_encoder.c.o: flac.flags.wasm32 += $(patsubst %, \
+	-DFLAC__lpc_compute_autocorrelation_intrin_sse2_lag_%=FLAC__lpc_compute_autocorrelation,8 10 14)
 libsodium.sources.wasm32 := $(filter %-sse41.c %-ssse3.c,$(libsodium.sources.x86_64)) \
 	crypto_stream/salsa20/xmm6int/salsa20_xmm6int-sse2.c
 libsodium.flags.wasm32 := $(SIMDE) -D__ELF__ -DCPU_UNALIGNED_ACCESS \

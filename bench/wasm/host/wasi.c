@@ -58,16 +58,15 @@ void wasi_start(wasi_host *host, uint8_t *memory, char **arguments) {
     madvise(memory, (size_t)1 << 32, MADV_HUGEPAGE);
 }
 
-// Translates the result of a system call.
-static u32 status_of(long result) {
+static u32 last_error(void) {
     static const uint8_t numbers[] = {
         [EACCES] = 2,  [EBADF] = BAD_DESCRIPTOR, [EEXIST] = 20, [EINVAL] = 28, [EISDIR] = 31,
         [ENOENT] = 44, [ENOTDIR] = 54,           [ESPIPE] = 70};
-    if (result >= 0) {
-        return SUCCESS;
-    }
+    // NOLINTNEXTLINE(clang-analyzer-unix.Errno): it thinks that openat can succeed with a negative
     return (size_t)errno < sizeof numbers && numbers[errno] ? numbers[errno] : IO_ERROR;
 }
+
+#define STATUS_OF(result) ((result) < 0 ? last_error() : SUCCESS)
 
 static u64 nanoseconds(struct timespec time) {
     return time.tv_sec * UINT64_C(1000000000) + time.tv_nsec;
@@ -109,11 +108,11 @@ CALL(clock_time_get, u32 clock, u64, u32 time) {
     struct timespec now = {0};
     int result = clock_gettime((clockid_t)clock, &now);
     *GUEST(u64, time) = nanoseconds(now);
-    return status_of(result);
+    return STATUS_OF(result);
 }
 
 CALL(random_get, u32 bytes, u32 size) {
-    return status_of(getrandom(GUEST(void, bytes), size, 0));
+    return STATUS_OF(getrandom(GUEST(void, bytes), size, 0));
 }
 
 u32 w2c_wasi__snapshot__preview1_sched_yield(wasi_host *) {
@@ -146,7 +145,7 @@ static u32 transfer(wasi_host *host, typeof(readv) call, int fd, u32 buffers, u3
     }
     ssize_t result = call(fd, vector, (int)count);
     *GUEST(u32, done) = result;
-    return status_of(result);
+    return STATUS_OF(result);
 }
 
 CALL(fd_read, int fd, u32 buffers, u32 count, u32 done) {
@@ -158,15 +157,19 @@ CALL(fd_write, int fd, u32 buffers, u32 count, u32 done) {
 }
 
 CALL(fd_seek, int fd, off_t offset, int whence, u32 position) {
-    return status_of(*GUEST(off_t, position) = lseek(fd, offset, whence));
+    return STATUS_OF(*GUEST(off_t, position) = lseek(fd, offset, whence));
 }
 
 CALL(fd_tell, int fd, u32 position) {
-    return status_of(*GUEST(off_t, position) = lseek(fd, 0, SEEK_CUR));
+    return STATUS_OF(*GUEST(off_t, position) = lseek(fd, 0, SEEK_CUR));
 }
 
 CALL(fd_close, int fd) {
-    return status_of(close(fd));
+    return STATUS_OF(close(fd));
+}
+
+CALL(fd_renumber, int from, int to) {
+    return dup2(from, to) < 0 ? last_error() : STATUS_OF(close(from));
 }
 
 static uint8_t type_of(mode_t mode) {
@@ -180,7 +183,7 @@ static uint8_t type_of(mode_t mode) {
 static u32 describe(int fd, const char *path, int flags, struct file_status *status) {
     struct stat file;
     if (fstatat(fd, path, &file, flags) == -1) {
-        return status_of(-1);
+        return last_error();
     }
     *status = (struct file_status){.device = file.st_dev,
                                    .inode = file.st_ino,
@@ -222,8 +225,7 @@ CALL(path_open, int directory, u32 lookup, u32 path, u32 length, u32 how, u64 ri
     flags |= (how & CREATE ? O_CREAT : 0) | (how & ONLY_DIRECTORY ? O_DIRECTORY : 0) |
              (how & EXCLUSIVE ? O_EXCL : 0) | (how & TRUNCATE ? O_TRUNC : 0) |
              (descriptor_flags & APPEND ? O_APPEND : 0) | (lookup & FOLLOW_LINKS ? 0 : O_NOFOLLOW);
-    int opened = *GUEST(int, fd) = openat(directory, PATH(path, length), flags, 0666);
-    return opened < 0 ? status_of(-1) : SUCCESS;
+    return STATUS_OF(*GUEST(int, fd) = openat(directory, PATH(path, length), flags, 0666));
 }
 
 CALL(path_filestat_get, int directory, u32 lookup, u32 path, u32 length, u32 status) {
@@ -232,7 +234,7 @@ CALL(path_filestat_get, int directory, u32 lookup, u32 path, u32 length, u32 sta
 }
 
 CALL(path_unlink_file, int directory, u32 path, u32 length) {
-    return status_of(unlinkat(directory, PATH(path, length), 0));
+    return STATUS_OF(unlinkat(directory, PATH(path, length), 0));
 }
 
 // Calls that programs import, but that no workload's result depends on ----------------------------
@@ -245,7 +247,6 @@ CALL(path_unlink_file, int directory, u32 path, u32 length) {
 REFUSED(fd_filestat_set_size, int, u64)
 REFUSED(fd_filestat_set_times, int, u64, u64, u32)
 REFUSED(fd_readdir, int, u32, u32, u64, u32)
-REFUSED(fd_renumber, int, int)
 REFUSED(fd_sync, int)
 REFUSED(path_create_directory, int, u32, u32)
 REFUSED(path_filestat_set_times, int, u32, u32, u32, u64, u64, u32)
