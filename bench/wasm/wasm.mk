@@ -38,7 +38,10 @@ WASM32_CLANG := $(CLANG) --target=wasm32-wasi -nostdlibinc -idirafter /usr/inclu
 WASM_EMULATED := signal process-clocks getpid mman
 WASM_SETJMP := -mexception-handling -mllvm -wasm-enable-sjlj
 
-wasm_library := $(patsubst %,$(WASM_SYSROOT)/%.o,allocator compare copy search)
+# The baseline's allocator and faster functions. Those of sysroot/quick wrap wasi-libc's own.
+wasm_library := $(patsubst %,$(WASM_SYSROOT)/%.o,allocator sort \
+	$(basename $(wildcard sysroot/string/*.c sysroot/quick/*.c)))
+WASM_WRAPPED := fmod qsort strcspn strspn strstr strtod
 $(WASM_SYSROOT)/allocator.o: sysroot/allocator.c $(MIMALLOC)/.fetched
 $(WASM_SYSROOT)/allocator.o: wasm_flags := -DNDEBUG -fno-builtin-malloc \
 	-isystem $(MIMALLOC)/include -isystem $(MIMALLOC)/src
@@ -48,10 +51,12 @@ $(WASM_SYSROOT)/%.o: bench/wasm/guest/%.c | $(WASI_LIBC)
 	@mkdir -p $(@D)
 	@$(WASM32_CLANG) -Wall -Wextra -Werror $(wasm_flags) -c $< -o $@
 
-$(WASM_SYSROOT)/%.o: sysroot/string/%.c sysroot/string/vectors.h bench/wasm/guest/processor.h \
+$(WASM_SYSROOT)/sysroot/%.o: sysroot/%.c sysroot/string/vectors.h bench/wasm/guest/processor.h \
 		| $(WASI_LIBC)
 	@mkdir -p $(@D)
-	@$(WASM32_CLANG) -Wall -Wextra -Werror -ffreestanding -I bench/wasm/guest -c $< -o $@
+	@$(WASM32_CLANG) -Wall -Wextra -Werror -ffreestanding -D_GNU_SOURCE -I sysroot/string \
+		-I bench/wasm/guest -c $< -o $@ \
+		$(foreach name,$(WASM_WRAPPED),-D$(name)=__wrap_$(name) -D__general_$(name)=__real_$(name))
 
 # Debian's libc++ for WebAssembly has no exceptions, so this is the baseline's, less what needs
 # threads or more of POSIX.
@@ -102,7 +107,7 @@ $(WASM_SYSROOT)/libsetjmp.a: $(WASM_SYSROOT)/setjmp.o
 # Without -O, Clang does not run whichever wasm-opt is on the PATH.
 $(WASM_MODULES)/%.linked.wasm: $(wasm_library) $(WASM_SYSROOT)/libsetjmp.a
 	@$(CLANG) --target=wasm32-wasi $(filter %.o,$^) $(filter %.a,$^) \
-		$(WASM_EMULATED:%=-lwasi-emulated-%) $($*.wasm_link_flags) -o $@ \
+		$(WASM_EMULATED:%=-lwasi-emulated-%) $(WASM_WRAPPED:%=-Wl,--wrap=%) $($*.wasm_link_flags) -o $@ \
 		-Wl,--fatal-warnings,--strip-debug,--stack-first,-z,stack-size=$$((8 << 20))
 
 $(WASM_MODULES)/%.wasm: $(WASM_MODULES)/%.linked.wasm $(WASM_TOOLS)/.installed
