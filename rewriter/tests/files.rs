@@ -1,5 +1,5 @@
 //! Each `ARCH/NAME.s` must rewrite to `ARCH/NAME.expected`. `make refresh-expected` updates those.
-//! `levels.s` is shown at every level, and the rest at the default. `stores-only.s` is in that mode.
+//! `levels.s` is shown at every level, and the rest at the default. `stores-only*.s` are in that mode.
 
 mod common;
 
@@ -29,7 +29,7 @@ fn samples(directory: &str) -> Vec<(PathBuf, String)> {
 
 fn show(architecture: Architecture, path: &Path, assembly: &str) -> String {
     let at = |level| rewrite(architecture, level, assembly.as_bytes()).unwrap();
-    if path.ends_with("stores-only.s") {
+    if path.to_string_lossy().contains("/stores-only") {
         return rewrite_in(
             Mode::Stores,
             architecture,

@@ -61,22 +61,23 @@ pub fn rewrite(assembly: &[u8], options: Options) -> Result<String, Error> {
 }
 
 fn guard(mut code: Code, Options { level, mode, .. }: Options) -> Code {
-    let regroups_offsets = level == Level::Function && mode == Mode::Full;
     if level == Level::Function {
         optimise::frame::address_from_stack_pointer(&mut code);
         code = optimise::epilogue::free_by_writeback(code);
     }
-    if regroups_offsets {
-        code = optimise::sums::share(code);
-        optimise::indexes::fold(&mut code);
-    }
     if mode == Mode::Stores {
         free_loads::mark(&mut code);
     }
+    if level == Level::Function {
+        code = optimise::sums::share(code);
+        optimise::indexes::fold(&mut code);
+    }
     code = addresses::split(code);
-    if regroups_offsets {
+    if level == Level::Function {
         optimise::copies::bypass(&mut code);
         code = optimise::loops::keep_pointers_guarded(code);
+        code = optimise::chains::split_pairs(code);
+        code = optimise::regroup::addresses_in_loops(code);
     }
     code = stack::guard_writes(code, level);
     code = guards::insert(code, level);

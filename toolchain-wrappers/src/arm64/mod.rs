@@ -17,6 +17,8 @@ pub const TARGET: Target = Target {
         "-reserve-regs-for-regalloc=LR",
         // A stepped pointer can stay guarded, while an index costs an add on each trip.
         "-lsr-preferred-addressing-mode=postindexed",
+        // Keeps a loop as it is where the stepped pointers would cost more than they save.
+        "-lsr-drop-solution",
     ],
     for_llvm_mc: |assembly| encoding::encode_slow_instructions(&assembly),
     linker_flags: &[

@@ -149,7 +149,7 @@ impl Copy {
         let mut replaced = 0;
         for operand in instruction.operands.iter_mut().skip(1) {
             let gpr = match operand {
-                Operand::Memory(memory) => &mut memory.base,
+                Operand::Memory(memory) if memory.writeback.is_none() => &mut memory.base,
                 Operand::Register(it) if is_sum => &mut it.gpr,
                 _ => continue,
             };

@@ -6,13 +6,13 @@
 //! ```
 
 use super::WINDOW;
+use super::terms::SHORT_SHIFT;
 use crate::arm64::code::{Code, drop_marked, make};
 use crate::arm64::effects::{RESULT_ADDRESS, by_name, set_of};
 use crate::arm64::syntax::*;
 use crate::flow::{ALL, Graph, Live};
 use crate::source::{Author, Body, Statement};
 
-const LONGEST_EXTENDED_SHIFT: i64 = 4;
 const WIDEST_MASK: i64 = (1 << 21) - 1;
 
 pub fn fold(code: &mut Code) {
@@ -73,14 +73,8 @@ fn fold_one(
     let mut sum = add_to(producer, kept, shift).filter(|_| kept != SP && computed < LINK)?;
 
     // A number this small lies in the slot's edge, so it is not the address for a callee's result.
-    let is_short = |by: &Modifier| {
-        matches!(
-            by.shift,
-            Shift::Uxtb | Shift::Uxth | Shift::Sxtb | Shift::Sxth
-        )
-    };
     let is_small = field.is_some()
-        || matches!(sum.operands.last(), Some(Operand::Modifier(by)) if is_short(by));
+        || matches!(sum.operands.last(), Some(Operand::Modifier(by)) if by.shift.extends_a_part());
     let is_spare = computed == RESULT_ADDRESS && is_small && code[last].author == Author::Compiler;
     let as_live = if is_spare {
         by_name(computed.bit())
@@ -193,11 +187,7 @@ fn add_to(producer: &Instruction, base: Gpr, shift: i64) -> Option<Instruction> 
         _ => return None,
     };
     let amount = amount.checked_add(shift)?;
-    let longest = if kind == Shift::Lsl {
-        31
-    } else {
-        LONGEST_EXTENDED_SHIFT
-    };
+    let longest = if kind == Shift::Lsl { 31 } else { SHORT_SHIFT };
     let sum = make!(
         "add",
         result.gpr.w(),

@@ -11,36 +11,21 @@
 //! The pointer may also be a fixed base plus a stepped index. The writeback is in the block of the step,
 //! so the two agree everywhere else, whatever the shape of the loop.
 
-use super::WINDOW;
+use super::innermost::{self, Edits, Loop};
 use crate::Level;
-use crate::arm64::blocks::{self, Block};
-use crate::arm64::code::{Code, Output, guard, make};
+use crate::arm64::blocks::Block;
+use crate::arm64::code::{Code, guard, make};
 use crate::arm64::effects::set_of;
 use crate::arm64::syntax::*;
-use crate::arm64::trace::{Tracker, Use};
-use crate::flow::{Graph, Live, Registers};
-use crate::source::{Author, Body};
-use foldhash::{HashMap, HashSet};
+use crate::arm64::trace::Use;
+use crate::flow::Registers;
+use foldhash::HashMap;
 use std::collections::BTreeMap;
 
 /// The share of a trip that a pointer must save: to be worth setting up, and for each instruction by
 /// which it makes the text longer.
 const LEAST_SAVING: f64 = 0.03;
 const LEAST_SAVING_TO_GROW: f64 = 0.09;
-
-/// An innermost loop with one way in and no call.
-struct Loop<'a> {
-    code: &'a Code,
-    liveness: &'a [Live],
-    blocks: &'a [Block],
-    /// Each instruction, with its statement and its block.
-    body: Vec<(usize, &'a Instruction, usize)>,
-    uses: Vec<Use>,
-    /// Where to add instructions on each way in.
-    entries: Vec<usize>,
-    /// The block that each way out leads to.
-    exits: Vec<usize>,
-}
 
 /// The one instruction of a loop that writes a register, if it adds a constant.
 #[derive(Clone, Copy)]
@@ -70,92 +55,12 @@ struct Pointer {
     growth: usize,
 }
 
-#[derive(Default)]
-struct Edits {
-    on_leaving: HashMap<usize, Vec<Instruction>>,
-    on_entering: HashMap<usize, Vec<Instruction>>,
-    addresses: HashMap<usize, Memory>,
-    dropped: HashSet<usize>,
-}
-
 pub fn keep_pointers_guarded(code: Code) -> Code {
-    let graph = Graph::new(&code);
-    let liveness = graph.liveness();
-    let blocks = blocks::find(&graph, &code);
-    let mut members: BTreeMap<usize, Vec<usize>> = BTreeMap::new();
-    for (number, block) in blocks.iter().enumerate() {
-        if let Some(header) = block.innermost_loop {
-            members.entry(header).or_default().push(number);
-        }
-    }
-    let mut edits = Edits::default();
-    for (header, members) in members {
-        if let Some(found) = Loop::new(&code, &liveness, &blocks, header, &members) {
-            found.edit(&mut edits);
-        }
-    }
-    Output::rebuild(code, |output, at, mut body| {
-        output.extend(edits.on_leaving.remove(&at).unwrap_or_default());
-        output.extend(edits.on_entering.remove(&at).unwrap_or_default());
-        if let (Some(address), Body::Instruction(access)) = (edits.addresses.remove(&at), &mut body)
-        {
-            access.set_memory(address);
-        }
-        if !edits.dropped.contains(&at) {
-            output.keep(body);
-        }
-    })
+    innermost::edit(code, |found, edits| found.keep_pointers_guarded(edits))
 }
 
-impl<'a> Loop<'a> {
-    fn new(
-        code: &'a Code,
-        liveness: &'a [Live],
-        blocks: &'a [Block],
-        header: usize,
-        members: &[usize],
-    ) -> Option<Self> {
-        let is_outside = |number: &&usize| blocks[**number].innermost_loop != Some(header);
-        let mut found = Loop {
-            code,
-            liveness,
-            blocks,
-            body: Vec::new(),
-            uses: Vec::new(),
-            entries: Vec::new(),
-            exits: Vec::new(),
-        };
-        for &number in members {
-            let block = &blocks[number];
-            (!block.starts_unknown).then_some(())?;
-            for before in block.predecessors.iter().filter(is_outside) {
-                // Another loop's pointers may be in the address registers there.
-                let before = Some(&blocks[*before]).filter(|it| it.innermost_loop.is_none())?;
-                let entry = before.end.filter(|_| number == header)?;
-                let dispatches = code[entry]
-                    .instruction()
-                    .is_some_and(|it| it.operation.is_indirect_branch());
-                found.entries.push(Some(entry).filter(|_| !dispatches)?);
-            }
-            found
-                .exits
-                .extend(block.successors.iter().filter(is_outside));
-            for at in block.statements.clone() {
-                (code[at].author == Author::Compiler).then_some(())?;
-                if let Some(instruction) = code[at].instruction() {
-                    let operation = instruction.operation;
-                    (!operation.is_call() && !operation.is_indirect_branch()).then_some(())?;
-                    found.body.push((at, instruction, number));
-                }
-            }
-            found
-                .uses
-                .extend(Tracker::default().follow(code, block.statements.clone()));
-        }
-        (found.body.len() <= 4 * WINDOW).then_some(found)
-    }
-
-    fn edit(&self, edits: &mut Edits) {
+impl Loop<'_> {
+    fn keep_pointers_guarded(&self, edits: &mut Edits) {
         let mut pointers = self.find_pointers();
         pointers.sort_by(|a, b| b.saving.total_cmp(&a.saving));
         let others_need = |pointers: &[Pointer]| {
@@ -172,10 +77,7 @@ impl<'a> Loop<'a> {
             set_of(needy.map(|it| it.pointer)).count_ones() as usize
         };
         // The loop's other pointers need an address register each. Not every function can spare x30.
-        let places = (self.body.iter().map(|it| &it.0)).chain(&self.entries);
-        let taken = places.fold(0, |all, &at| all | self.liveness[at].before);
-        let mut registers = vec![ADDRESS[1], ADDRESS[0]];
-        registers.retain(|it| !it.is_in(taken));
+        let registers = self.free_address_registers();
         pointers.truncate(registers.len());
         while !pointers.is_empty() && pointers.len() + others_need(&pointers) > registers.len() {
             pointers.pop();
@@ -195,7 +97,7 @@ impl<'a> Loop<'a> {
                 });
                 let source = index.map_or(base, |_| address);
                 edits
-                    .on_entering
+                    .before
                     .entry(entry)
                     .or_default()
                     .extend(add.into_iter().chain([guard(address, source)]));
@@ -275,35 +177,14 @@ impl<'a> Loop<'a> {
 
     /// The `add` earlier in the block that makes the pointer, if only accesses there use its result.
     fn sum_behind(&self, access: &Use) -> Option<(Sum, usize)> {
-        let position = self.body.iter().position(|it| it.0 == access.statement)?;
-        let in_block = |it: &&(usize, &Instruction, usize)| it.2 == self.body[position].2;
-        let mut earlier = self.body[..position].iter().rev().take_while(in_block);
-        let &(at, add, _) = earlier.find(|it| it.1.writes(access.pointer))?;
-        let (base, index, shift) = add.sum()?;
-
-        for &(later, instruction, _) in self.body.iter().filter(in_block).filter(|it| it.0 > at) {
-            let is_base = instruction
-                .memory()
-                .is_some_and(|it| it.base == access.pointer);
-            (instruction
-                .read()
-                .filter(|&it| it == access.pointer)
-                .count()
-                == usize::from(is_base))
-            .then_some(())?;
-            if instruction.writes(access.pointer)
-                || !access.pointer.is_in(self.liveness[later].after)
-            {
-                return Some((
-                    Sum {
-                        base,
-                        index: Some((index, shift)),
-                    },
-                    at,
-                ));
-            }
-        }
-        None
+        let add = self.producer(self.position(access.statement), access.pointer)?;
+        let (base, index, shift) = self.body[add].1.sum()?;
+        let sum = Sum {
+            base,
+            index: Some((index, shift)),
+        };
+        self.makes_only_addresses(add)
+            .then_some((sum, self.body[add].0))
     }
 
     fn plan(
@@ -377,12 +258,7 @@ impl<'a> Loop<'a> {
             pointer.catch_up = places;
         }
 
-        let frequency = |at: usize| {
-            self.body
-                .iter()
-                .find(|it| it.0 == at)
-                .map_or(0.0, |it| self.blocks[it.2].frequency)
-        };
+        let frequency = |at: usize| self.frequency(self.position(at));
         let needy = accesses
             .iter()
             .filter(|it| it.0.folded_base(Level::Function).is_none());
@@ -404,7 +280,7 @@ impl<'a> Loop<'a> {
     /// Where the register is needed again, if the loop uses it as nothing but a base.
     fn places_to_catch_up(&self, stepped: Gpr, step: Step) -> Option<Vec<usize>> {
         for &(at, instruction, _) in &self.body {
-            let is_base = instruction.memory().is_some_and(|it| it.base == stepped);
+            let is_base = instruction.guarded_base() == Some(stepped);
             let is_step = at == step.statement
                 && instruction.operands[0] == stepped.x().into()
                 && !instruction.replaces_flags();

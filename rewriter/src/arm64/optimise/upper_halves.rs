@@ -1,4 +1,4 @@
-//! Finds the registers whose upper half may still matter. An address's never does.
+//! Finds the registers whose upper half may still matter. A guarded address's never does.
 
 use crate::arm64::effects::set_of;
 use crate::arm64::syntax::*;
@@ -19,7 +19,8 @@ impl Dependence {
         (!instruction.operation.is_branch()).then_some(())?;
         let wide = instruction.sources().filter_map(Operand::register);
         let mut sources = set_of(wide.filter(|it| it.wide).map(|it| it.gpr));
-        if let Some(memory) = instruction.memory().filter(|it| it.writeback.is_some()) {
+        let is_whole = |it: &&Memory| it.writeback.is_some() || it.needs_no_guard;
+        if let Some(memory) = instruction.memory().filter(is_whole) {
             sources |= memory.base.bit() | set_of(memory.index());
         }
         let result = instruction.register(0).map_or(0, |it| it.gpr.bit());

@@ -57,9 +57,14 @@ impl Instruction {
         }
     }
 
-    /// The base, the index and its shift, if this accesses their sum.
+    /// The base of an access, unless stores-only mode leaves it to use all 64 bits.
+    pub fn guarded_base(&self) -> Option<Gpr> {
+        Some(self.memory().filter(|it| !it.needs_no_guard)?.base)
+    }
+
+    /// The base, the index and its shift, if this accesses their sum through a guard.
     pub fn indexed_address(&self) -> Option<(Gpr, Gpr, i64)> {
-        let memory = self.memory().filter(|it| it.writeback.is_none())?;
+        let memory = (self.memory()).filter(|it| it.writeback.is_none() && !it.needs_no_guard)?;
         let Offset::Index(index, modifier) = &memory.offset else {
             return None;
         };

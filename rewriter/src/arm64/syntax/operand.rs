@@ -87,6 +87,11 @@ impl Shift {
         Some(names.find(|(known, _)| known.eq_ignore_ascii_case(name))?.1)
     }
 
+    /// Whether it extends a byte or a halfword.
+    pub fn extends_a_part(self) -> bool {
+        matches!(self, Shift::Uxtb | Shift::Uxth | Shift::Sxtb | Shift::Sxth)
+    }
+
     pub fn by(self, amount: i64) -> Modifier {
         let is_implied = amount == 0 && !matches!(self, Shift::Lsl | Shift::Lsr | Shift::Asr);
         let amount = if is_implied {
