@@ -1,13 +1,14 @@
 # `make bench`, and everything else that uses the real programs. docs/benchmarks.md is the manual.
 
-COUNTER := $(BUILD)/bench/counter.so
-$(COUNTER): bench/counter.c | $(LLVM_TOOLS)
-	@mkdir -p $(@D)
-	$(CLANG) -O2 -Wall -Wextra -Werror -shared -fPIC -fuse-ld=lld $< -o $@
+# $(call bench_builds,CONFIGS,LINK_ORDERS,PROGRAMS)
+bench_builds = $(foreach config,$(1),$(foreach order,$(shell seq $(2)), \
+	$(addprefix $(PROGRAMS_OUT)/$(config)/order-$(order)/, \
+		$(filter-out $(UNSUPPORTED.$(config)),$(3)))))
 
 include bench/configs.mk
 include bench/programs.mk
 include bench/wasm/wasm.mk
+include bench/arm64/arm64.mk
 include bench/compile.mk
 include bench/verify.mk
 include bench/embedding/embedding.mk
@@ -30,11 +31,6 @@ BASELINE := baseline
 CONFIGS := O2 stores glibc gcc gcc-stores $(WASM_CONFIGS)
 endif
 
-# $(call bench_builds,CONFIGS,LINK_ORDERS,PROGRAMS)
-bench_builds = $(foreach config,$(1),$(foreach order,$(shell seq $(2)), \
-	$(addprefix $(PROGRAMS_OUT)/$(config)/order-$(order)/, \
-		$(filter-out $(UNSUPPORTED.$(config)),$(3)))))
-
 # A BASELINE on the command line is that of every configuration.
 baseline_of = $(or $(if $(filter file,$(origin BASELINE)),$(BASELINE.$(1))),$(BASELINE))
 timed_configs := $(sort $(BASELINE) $(foreach config,$(CONFIGS),$(config) $(call baseline_of,$(config))))
@@ -48,12 +44,8 @@ time_builds = $(PYTHON) -m bench --baseline $(BASELINE) --programs $(PROGRAMS) \
 		$(if $(filter threads,$(call features_of,$(config))),,$(config))) \
 	--rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK) $(timings_options)
 
-counted_builds := $(call bench_builds,arm64-baseline $(LEVEL_CONFIGS),1,$(TESTED_PROGRAMS)) \
-	$(WORKLOAD_TOOLS) $(ARM64_RUNNER) $(COUNTER)
-count_builds = $(PYTHON) -m bench.count --levels $(LEVELS) --programs $(TESTED_PROGRAMS)
-
 # Each target builds everything first, so that no build disturbs a timing.
-.PHONY: bench bench-builds bench-time bench-report bench-chart bench-arm64
+.PHONY: bench bench-builds bench-time bench-report bench-chart
 bench-builds: $(timed_builds)
 bench-time: $(timed_builds)
 	@$(time_builds)
@@ -72,10 +64,3 @@ bench: $(timed_builds) $(counted_builds) $(embedding_builds) $(unix_builds)
 	@$(compare_unix)
 	@echo
 	@$(count_builds)
-
-ifeq ($(HOST_ARCH),aarch64)
-bench-arm64: bench
-else
-bench-arm64: $(counted_builds)
-	@$(count_builds)
-endif

@@ -6,7 +6,6 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from bench.count import growth_table
 from bench.estimate import hodges_lehmann, mean_of, signed_rank_critical_value, time_ratio
 from bench.executable import Executable
 from bench.unix.__main__ import target
@@ -35,14 +34,6 @@ class Estimates(unittest.TestCase):
         for estimates in (programs, means):
             coverage = sum(e.low <= 0 <= e.high for e in estimates) / len(estimates)
             self.assertTrue(0.92 < coverage < 0.98, coverage)
-
-
-class Growth(unittest.TestCase):
-    def test_the_mean_is_geometric_and_the_share_is_of_the_extra(self) -> None:
-        table = growth_table({"a": [1000, 1440, 1210], "b": [50, 50, 50]}, [2, 3], "K", 1000)
-        _, _, *rows = ([cell.strip() for cell in line.split("|")] for line in table.splitlines())
-        self.assertEqual(rows[0][1:-1], ["a", "1 K", "+44.00%", "+21.00%", "0.48"])
-        self.assertEqual(rows[2][1:-1], ["Geometric mean", "", "+20.00%", "+10.00%", "0.50"])
 
 
 class Targets(unittest.TestCase):

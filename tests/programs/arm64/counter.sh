@@ -23,13 +23,13 @@ count() {
     PYTHONPATH=$root PYTHONPYCACHEPREFIX=$root/build/pycache python3 - "$1" <<'EOF'
 import sys
 from pathlib import Path
-from bench.count import counted, find_qemu
+from bench.arm64.profile import counted, find_qemu, read_log
 from bench.executable import Executable
 from bench.workload import Step
 log = Path(f"{sys.argv[1]},log")
 program = counted(Executable.read(Path(sys.argv[1])), find_qemu() or sys.exit(77), log)
 Step(arguments=(), readable=(), result=Path.cwd() / "result", writes=None).run(program)
-print(log.read_text().strip())
+print(read_log(log, runs=1).total())
 EOF
 }
 

@@ -1,4 +1,5 @@
-// A QEMU plugin that counts executed instructions, and appends the count to a file.
+// A QEMU plugin that counts how often each block of code runs. It appends to a file a line for each
+// block, "OFFSET INSTRUCTIONS RUNS", and then an empty line. Blocks may overlap.
 //
 //     qemu-aarch64 -plugin counter.so,out=FILE PROGRAM...
 //     qemu-aarch64 -plugin counter.so,out=FILE,entry=OFFSET lfi-run PROGRAM...
@@ -31,7 +32,15 @@ void qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(struct block *block, enum
 void qemu_plugin_register_vcpu_tb_trans_cb(uint64_t id, void (*)(uint64_t, struct block *));
 void qemu_plugin_register_atexit_cb(uint64_t id, void (*)(uint64_t, void *), void *data);
 
-static struct counter executed;
+struct record {
+    struct record *next;
+    uint32_t offset;
+    size_t instructions;
+    struct counter runs;
+};
+
+// QEMU translates one block at a time, so this needs no lock.
+static struct record *records;
 static uint64_t entry;
 static uint64_t slot_number;
 static bool slot_is_known;
@@ -47,17 +56,36 @@ static bool is_in_slot(uint64_t address) {
 
 static void on_translation(uint64_t id, struct block *block) {
     (void)id;
-    if (entry == 0 || is_in_slot(qemu_plugin_tb_vaddr(block))) {
-        qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(block, ADD, executed,
-                                                          qemu_plugin_tb_n_insns(block));
+    uint64_t address = qemu_plugin_tb_vaddr(block);
+    if (entry != 0 && !is_in_slot(address)) {
+        return;
     }
+    struct record *record = malloc(sizeof *record);
+    if (!record) {
+        _Exit(EXIT_FAILURE);
+    }
+    *record = (struct record){
+        .next = records,
+        .offset = (uint32_t)address,
+        .instructions = qemu_plugin_tb_n_insns(block),
+        .runs.per_thread = qemu_plugin_scoreboard_new(sizeof(uint64_t)),
+    };
+    records = record;
+    qemu_plugin_register_vcpu_tb_exec_inline_per_vcpu(block, ADD, record->runs, 1);
 }
 
 // The file is opened only now, so that the program has the descriptors that it always has.
 static void on_finish(uint64_t id, void *path) {
     (void)id;
     FILE *out = fopen(path, "a");
-    if (!out || fprintf(out, "%" PRIu64 "\n", qemu_plugin_u64_sum(executed)) < 0 || fclose(out)) {
+    if (!out) {
+        _Exit(EXIT_FAILURE);
+    }
+    for (const struct record *record = records; record; record = record->next) {
+        (void)fprintf(out, "%" PRIu32 " %zu %" PRIu64 "\n", record->offset, record->instructions,
+                      qemu_plugin_u64_sum(record->runs));
+    }
+    if (fputc('\n', out) == EOF || ferror(out) || fclose(out)) {
         _Exit(EXIT_FAILURE);
     }
 }
@@ -75,7 +103,6 @@ int qemu_plugin_install(uint64_t id, const void *information, int count, char **
         (void)fputs("counter: the arguments are out=FILE[,entry=OFFSET]\n", stderr);
         return -1;
     }
-    executed.per_thread = qemu_plugin_scoreboard_new(sizeof(uint64_t));
     qemu_plugin_register_vcpu_tb_trans_cb(id, on_translation);
     qemu_plugin_register_atexit_cb(id, on_finish, strdup(path));
     return 0;
