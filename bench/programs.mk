@@ -11,7 +11,9 @@ CONFIG.native := $(CLANG) -O0 -fuse-ld=lld
 ARM64_CLANG := $(BIN)/lfi-clang --target=aarch64-linux-musl
 ARM64_FLAGS := -O2
 CONFIG.arm64-stores := $(ARM64_CLANG) $(ARM64_FLAGS) -flfi-sandbox=stores
-CONFIG.arm64-baseline := $(ARM64_CLANG) $(ARM64_FLAGS) -flfi-sandbox=none
+# lfi-clang gives guarded code this option. It helps any code, so the baseline gets it too.
+CONFIG.arm64-baseline := $(ARM64_CLANG) $(ARM64_FLAGS) -flfi-sandbox=none \
+	-mllvm -lsr-drop-solution -Wno-unused-command-line-argument
 $(foreach level,0 1 2 3, \
 	$(eval CONFIG.arm64-level-$(level) := $(ARM64_CLANG) -flfi-level=$(level)))
 LEVELS := 0 1 2 3

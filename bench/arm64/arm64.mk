@@ -19,7 +19,7 @@ bench-arm64: $(counted_builds)
 	@$(count_builds)
 endif
 
-bench-arm64-loops: $(PROGRAMS:%=$(PROGRAMS_OUT)/arm64-level-3/%) $(BIN)/lfi-rewrite $(COUNTING_TOOLS)
+bench-arm64-loops: $(call bench_builds,arm64-level-3,1,$(PROGRAMS)) $(BIN)/lfi-rewrite $(COUNTING_TOOLS)
 	@$(PYTHON) -m bench.arm64.paths --programs $(PROGRAMS)
 
 .PHONY: test-bench-arm64

@@ -126,7 +126,7 @@ def main() -> None:
     programs = [it for it in options.programs if not is_set_aside(it)]
     loops: list[Loop] = []
     for program in programs:
-        executable = Executable.read(BUILDS / "arm64-level-3" / program)
+        executable = Executable.read(BUILDS / "arm64-level-3/order-1" / program)
         (profile,) = record(program, "bench", [executable], qemu)
         loops += hot_loops(program, executable.path, profile)
     if not loops:

@@ -117,15 +117,13 @@ def loops_of(
 
 
 def shapes(level: int) -> list[Loop]:
-    """The loops of shapes.s."""
-    functions = both_ways(Path(__file__).with_name("shapes.s"), level)
-    return [
-        Loop(name, before, after)
-        for name, pair in functions.items()
-        for _, before, after, _ in loops_of(
-            *pair, runs=[it.mnemonic != "ret" for it in pair[1].code]
-        )
-    ]
+    """The loops of shapes.s. Each function there has one, whose only test is at its end."""
+    loops = []
+    for name, (before, after) in both_ways(Path(__file__).with_name("shapes.s"), level).items():
+        (header,) = before.headers()
+        trips = ([it.code[at] for at in it.retrace(header, [True])] for it in (before, after))
+        loops.append(Loop(name, next(trips), next(trips)))
+    return loops
 
 
 def hot_functions(executable: Path, profile: Profile) -> dict[str, list[int]]:
