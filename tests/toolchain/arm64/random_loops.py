@@ -85,6 +85,18 @@ class Loop:
         else:
             self.assign(f"ldrb w{{0}}, {address}\n\teor x2, x{{0}}, x2, ror #7", False, BYTE)
 
+    def interleave(self) -> None:
+        """Starts several addresses before it loads from any, as a scheduler would."""
+        sums = []
+        for _ in range(self.rng.randint(2, 3)):
+            self.latest = 0
+            self.add()
+            sums.append(self.latest)
+        for it in self.rng.sample(sums, len(sums)):
+            if it != 0 and self.values[it].is_pointer:
+                self.lines += [f"ldrb w{it}, [x{it}, #4]", f"eor x2, x{it}, x2, ror #7"]
+                self.values[it] = Value(False, BYTE)
+
     def settle(self, wanted: dict[int, Value]) -> None:
         """Makes each register what the code after a label takes it for."""
         for it in self.changing:
@@ -105,8 +117,8 @@ class Loop:
         for block in range(self.rng.randint(1, 3)):
             if block:
                 self.lines.append(f"tbz w2, #{block}, .L{self.name}_{block}")
-            steps = [self.add, self.access, self.take_address]
-            for step in self.rng.choices(steps, weights=[12, 8, 1], k=self.rng.randint(2, 12)):
+            steps = [self.add, self.access, self.take_address, self.interleave]
+            for step in self.rng.choices(steps, weights=[12, 8, 1, 6], k=self.rng.randint(2, 12)):
                 step()
             self.settle(self.at_start)
             self.lines.append(f".L{self.name}_{block}:")
