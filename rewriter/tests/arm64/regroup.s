@@ -56,4 +56,21 @@ kept:
 	ldr w3, [x10, #4]
 	cbnz w3, .LBB4_1
 	ret
+
+	.type crowded, @function
+crowded:
+// Only x17 is free, and it cannot hold both the fixed part of the sum and the whole.
+	str x29, [sp, #-16]!
+.LBB5_1:
+	add x29, x1, x2, lsl #4
+	str w3, [x29, #4]
+	subs x2, x2, #1
+	b.ne .LBB5_1
+	stp x4, x5, [x0]
+	stp x6, x7, [x0, #16]
+	stp x8, x9, [x0, #32]
+	stp x10, x11, [x0, #48]
+	str x16, [x0, #64]
+	ldr x29, [sp], #16
+	ret
 	.ident "clang version 19"

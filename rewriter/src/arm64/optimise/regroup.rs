@@ -287,7 +287,9 @@ impl Regrouping<'_> {
         };
         sum.leaves.insert(0, held);
         let (steps, address, _) = self.arrange(&sum, place)?;
-        let is_spoilt = self.spoilt.iter().any(|&it| holder.is_in(it));
+        // A new holder is not yet kept, so these very steps may have borrowed it.
+        let is_spoilt = self.spoilt.iter().any(|&it| holder.is_in(it))
+            || steps.iter().any(|it| it.writes(holder));
         (steps.len() < sum.replaced.len() + place.offset_cost && !is_spoilt).then_some(())?;
 
         if is_new {
