@@ -265,11 +265,11 @@ impl<'a, I: Flow> Graph<'a, I> {
             .map_while(Statement::directive)
             .take_while(|directive| directive.emits_bytes());
         let entries = words.map(|directive| {
-            // One of ours may be a distance, whose first label is the target.
-            let distance = directive
-                .arguments
-                .split_once('-')
-                .filter(|_| directive.role == Role::TableEntry);
+            // An entry may be a distance, whose first label is the target: one of ours, or one
+            // from the table itself.
+            let distance = directive.arguments.split_once('-').filter(|(_, origin)| {
+                directive.role == Role::TableEntry || self.labels.find(origin, label) == Some(label)
+            });
             let entry =
                 Expression::new(distance.map_or(&directive.arguments, |(target, _)| target));
             self.labels.find_local(entry.symbol()?, label)
@@ -281,6 +281,16 @@ impl<'a, I: Flow> Graph<'a, I> {
         Some(table)
     }
 
+    /// GCC interrupts a function to put a table straight after the jump that uses it, which in
+    /// position-independent code does not name it. Other data comes after a function's end.
+    fn label_of_table_after(&self, jump: usize) -> Option<usize> {
+        let mut following = self.statements.iter().enumerate().skip(jump + 1);
+        let (_, first) = following.next()?;
+        let (label, _) = following.find(|(_, next)| next.role() != Some(Role::Alignment))?;
+        let by_compiler = self.statements[jump].author == Author::Compiler;
+        (by_compiler && first.role() == Some(Role::Section)).then_some(label)
+    }
+
     fn connect_dispatches(
         &mut self,
         dispatches: &[(usize, Option<&Expression>)],
@@ -289,6 +299,7 @@ impl<'a, I: Flow> Graph<'a, I> {
         for &(index, table) in dispatches {
             let table = table
                 .and_then(|table| self.labels.find(table.symbol()?, index))
+                .or_else(|| self.label_of_table_after(index))
                 .and_then(|label| tables.get(&label));
             if let Some(&table) = table {
                 self.edge(index, table);
