@@ -34,12 +34,17 @@ class X86(Machine):
         offset = address - self.base
         return z3.And(self.in_slot(address), z3.Implies(self.in_text(offset), IS_VALID(offset)))
 
+    def has_safe_thread_block(self) -> Fact:
+        return z3.And(self.in_slot(self.values["ADDR"]), self.is_safe_target(self.values["TARGET"]))
+
     def invariants(self, waiting: str) -> Fact:
-        return z3.And(
-            self.in_slot(self.values["rsp"], STACK_REACH if waiting else 0),
-            self.in_slot(self.values["ADDR"]),
-            self.is_safe_target(self.values["TARGET"]),
-        )
+        margin = STACK_REACH if waiting else 0
+        return z3.And(self.in_slot(self.values["rsp"], margin), self.has_safe_thread_block())
+
+    def touch(self, address: Word, size: Word, faults: Fact = True) -> None:
+        """The thread block outlives a fault, since the guest's handler may run next."""
+        self.claim("the thread block is safe at a fault", self.has_safe_thread_block())
+        super().touch(address, size, faults)
 
     def push(self) -> None:
         self.values["rsp"] -= 8
