@@ -40,6 +40,9 @@ SECTIONS {
     .tbss : { *(.tbss .tbss.*) }
     .init_array : { KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*))) KEEP(*(.init_array)) }
     .fini_array : { KEEP(*(SORT_BY_INIT_PRIORITY(.fini_array.*))) KEEP(*(.fini_array)) }
+    /* In a program with no other data, the linker would put these on the last read-only page. */
+    .dynamic : { *(.dynamic) }
+    .got : { *(.got) }
     .data : { *(.data .data.*) }
     PROVIDE(edata = .);
     .bss : { *(.bss .bss.* COMMON) }

@@ -6,7 +6,7 @@ source "$(dirname "$0")/../common.sh"
 echo '.globl _start; _start: nop' >start.s
 for sample in "$root"/rewriter/tests/"$arch_directory"/*.s; do
     mode=full
-    [[ $sample != */stores-only.s ]] || mode=stores
+    [[ $sample != */stores-only*.s ]] || mode=stores
     lfi-clang -flfi-sandbox=$mode -nostdlib -Wl,--no-gc-sections start.s "$sample" -o program
     expect_status 0 lfi-verify --sandbox $mode program
 done

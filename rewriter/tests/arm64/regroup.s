@@ -73,4 +73,5 @@ crowded:
 	str x16, [x0, #64]
 	ldr x29, [sp], #16
 	ret
+	.comm table, 8
 	.ident "clang version 19"
