@@ -59,10 +59,11 @@ done
 expect_equal "$(ls -A tmp)" ""
 
 # An interrupted build leaves nothing. Clang waits at the pipe, with one object already made.
-mkfifo pipe.h
 echo '#include "pipe.h"' >waits.c
 set -m
 for signal in INT TERM; do
+    # A new pipe, since the last Clang may not yet have closed its own.
+    rm -f pipe.h && mkfifo pipe.h
     lfi-clang warning.c waits.c -o interrupted &
     exec 3>pipe.h
     [[ -n $(ls -A tmp) ]] || fail "there was nothing to tidy"

@@ -20,8 +20,9 @@ echo kept | tee tree/ro/file >tree/rw/inner/file
     ln -s ../secret out
 )
 
-# A guest's threads may race for its own memory, which TSan sees the kernel use in these.
-printf 'race_top:^%s$\n' recvmsg sendmsg pread getrandom >suppressions
+# A guest's threads may race for its own memory, which TSan sees the kernel use in these. It
+# matches the symbol, though it prints the name without the prefix.
+printf 'race_top:interceptor_%s$\n' recvmsg sendmsg pread getrandom >suppressions
 export TSAN_OPTIONS=${TSAN_OPTIONS-}:suppressions=$PWD/suppressions:halt_on_error=1
 
 protected() { find tree/{ro,secret,rw/inner} -printf '%p %s %m %n %C@\n'; }
