@@ -7,6 +7,7 @@ import statistics
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import cast
 
@@ -15,7 +16,7 @@ from bench.executable import Executable
 from bench.report import processor, show_progress
 from bench.summary import summary
 from bench.timings import START_UP, WORKLOADS, Timings
-from bench.workload import BUILDS, Size, Workload, WorkloadError
+from bench.workload import BUILDS, Size, Workload, WorkloadError, cpu_times
 
 # Hello world is so quick that it can have this many rounds for each of the others'.
 HELLO_ROUNDS = 50
@@ -34,19 +35,38 @@ class Race:
         reference, *others = (orders[0] for orders in self.builds.values())
         self.workload.check(reference, others)
 
-    def run_round(self, number: int, clock: str, warms_up: bool) -> dict[str, float]:
-        """Runs each step in all builds back to back, so that they meet the same noise."""
-        configs = list(self.builds)
-        seconds = dict.fromkeys(configs, 0.0)
+    @cached_property
+    def twins(self) -> dict[str, Workload]:
+        return {config: self.workload.twin(config) for config in self.builds}
+
+    def line_up(self, number: int, index: int) -> dict[str, Executable]:
+        """Round `number`'s builds, in the order in which they start step `index`."""
+        builds = [(config, orders[number % len(orders)]) for config, orders in self.builds.items()]
+        first = (number + index) % len(builds)
+        return dict(builds[first:] + builds[:first])
+
+    def run_in_turn(self, number: int, clock: str, warms_up: bool) -> dict[str, float]:
+        """Runs each step in all builds back to back, so that they meet much the same noise."""
+        seconds = dict.fromkeys(self.builds, 0.0)
         for index, step in enumerate(self.workload.steps):
-            for turn in range(len(configs)):
-                config = configs[(number + index + turn) % len(configs)]
-                orders = self.builds[config]
-                executable = orders[number % len(orders)]
+            for config, executable in self.line_up(number, index).items():
                 if warms_up:
                     step.run(executable)
                 duration = step.run(executable)
                 seconds[config] += duration.cpu if clock == "cpu" else duration.wall
+        return seconds
+
+    def run_together(self, number: int) -> dict[str, float]:
+        """Runs each step in all builds at once: a shared machine's speed can halve in a second."""
+        seconds = dict.fromkeys(self.builds, 0.0)
+        for index in range(len(self.workload.steps)):
+            commands = {}
+            for config, executable in self.line_up(number, index).items():
+                step = self.twins[config].steps[index]
+                step.remove_output()
+                commands[config] = step.command(executable)
+            for config, cpu in zip(commands, cpu_times(*commands.values(), env={}), strict=True):
+                seconds[config] += cpu
         return seconds
 
 
@@ -60,6 +80,7 @@ def parse_options(arguments: Sequence[str] | None = None) -> argparse.Namespace:
     parser.add_argument("--rounds", required=True, type=int)
     parser.add_argument("--link-orders", required=True, type=int)
     parser.add_argument("--clock", required=True, choices=("wall", "cpu"))
+    parser.add_argument("--together", default=[], nargs="*", choices=WORKLOADS)
     parser.add_argument("--workloads", required=True, nargs="+", choices=WORKLOADS)
     parser.add_argument("--timings", required=True, type=Path, metavar="DIRECTORY")
     options = parser.parse_args(arguments)
@@ -107,11 +128,12 @@ def measure(options: argparse.Namespace, name: str, races: Mapping[str, Race]) -
             text_sizes.setdefault(config, {})[program] = size
             if orders[0].sandboxed:
                 sandboxed.add(config)
+    together = name in options.together
     timings = Timings(
         workload=name,
         processor=processor(),
         date=datetime.datetime.now().isoformat(" ", "minutes"),
-        clock=options.clock,
+        clock="cpu, with the builds run together" if together else options.clock,
         link_orders=options.link_orders,
         baseline=options.baseline,
         baselines={
@@ -126,8 +148,11 @@ def measure(options: argparse.Namespace, name: str, races: Mapping[str, Race]) -
     for number in range(rounds):
         show_progress(f"{WORKLOADS[name]}: round {number + 1} of {rounds}")
         for program, race in races.items():
-            # A run that does no work would otherwise pay for the caches that the last one emptied.
-            times = race.run_round(number, options.clock, warms_up=name in START_UP)
+            if together:
+                times = race.run_together(number)
+            else:
+                # A run with no work would otherwise pay for the caches that the last one emptied.
+                times = race.run_in_turn(number, options.clock, warms_up=name in START_UP)
             for config, seconds in times.items():
                 timings.seconds[config][program].append(seconds)
         timings.save(options.timings)

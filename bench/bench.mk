@@ -20,6 +20,7 @@ include tests/csmith/csmith.mk
 ROUNDS := 6
 LINK_ORDERS := $(ROUNDS)
 CLOCK := wall
+TOGETHER := large bench
 WORKLOAD := large test threaded start-up hello
 TIMINGS := $(BUILD)/bench/timings
 CHART := docs/overhead.svg
@@ -42,7 +43,8 @@ time_builds = $(PYTHON) -m bench --baseline $(BASELINE) --programs $(PROGRAMS) \
 	--unsupported $(foreach config,$(timed_configs),$(UNSUPPORTED.$(config):%=$(config)/%)) \
 	--threadless $(foreach config,$(timed_configs), \
 		$(if $(filter threads,$(call features_of,$(config))),,$(config))) \
-	--rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK) $(timings_options)
+	--rounds $(ROUNDS) --link-orders $(LINK_ORDERS) --clock $(CLOCK) --together $(TOGETHER) \
+	$(timings_options)
 
 # Each target builds everything first, so that no build disturbs a timing.
 .PHONY: bench bench-builds bench-time bench-report bench-chart

@@ -6,7 +6,6 @@
 import argparse
 import os
 import statistics
-import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,19 +13,13 @@ from pathlib import Path
 from bench.command import run_main
 from bench.compile_inputs import assembly
 from bench.report import markdown, processor
-from bench.workload import Command, wait_for_success
+from bench.workload import Command, cpu_times
 
 BUILD = Path(__file__).resolve().parent.parent / "build"
 SMALL_ROUNDS = 100
 REWRITER_ROUNDS = 5
 # Each pair is a count of functions, and of lines in each.
 SHAPES = ((500, 200), (5000, 200), (1, 10_000), (1, 100_000))
-
-
-def cpu_times(*commands: Command) -> list[float]:
-    """Runs the commands at once."""
-    processes = [subprocess.Popen(command, stdin=subprocess.DEVNULL) for command in commands]
-    return list(map(wait_for_success, processes, commands))
 
 
 def plain_clang(clang: str, arch: str, links: bool) -> Command:
@@ -39,7 +32,6 @@ def plain_clang(clang: str, arch: str, links: bool) -> Command:
 
 
 def compare(plain: Command, ours: Command, rounds: int) -> list[str]:
-    """The two take turns on one core, so they meet the same noise, however long they run."""
     plain_times, our_times = zip(*(cpu_times(plain, ours) for _ in range(rounds)), strict=True)
     ratios = [our / base for our, base in zip(our_times, plain_times, strict=True)]
     return [

@@ -8,7 +8,8 @@ import shutil
 import subprocess
 import time
 import tomllib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Literal
@@ -44,6 +45,20 @@ def wait_for_success(process: subprocess.Popen[bytes], command: Command) -> floa
     return usage.ru_utime + usage.ru_stime
 
 
+def cpu_times(*commands: Command, env: Mapping[str, str] | None = None) -> list[float]:
+    """Runs the commands at once. On one core they take turns, and so meet the same noise."""
+    with ExitStack() as running:
+        processes = [
+            running.enter_context(
+                subprocess.Popen(
+                    command, stdin=subprocess.DEVNULL, stdout=subprocess.DEVNULL, env=env
+                )
+            )
+            for command in commands
+        ]
+        return list(map(wait_for_success, processes, commands))
+
+
 @dataclass(frozen=True)
 class Duration:
     wall: float
@@ -76,11 +91,14 @@ class Step:
         runtime = [*executable.emulator, str(ARM64_LFI_RUN if executable.emulator else LFI_RUN)]
         return [*runtime, *options, *command]
 
+    def remove_output(self) -> None:
+        if self.writes:
+            self.writes.unlink(missing_ok=True)
+
     def run(self, executable: Executable, stdout: IO[bytes] | int = subprocess.DEVNULL) -> Duration:
         """Times the whole process, from before it is created until it has been reaped."""
         command = self.command(executable)
-        if self.writes:
-            self.writes.unlink(missing_ok=True)
+        self.remove_output()
         start = time.perf_counter()
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=stdout, env={})
         cpu = wait_for_success(process, command)
@@ -95,6 +113,7 @@ class Step:
 
 class Workload:
     def __init__(self, program: str, size: Size, work: Path | None = None) -> None:
+        self.program, self.size = program, size
         self.here = DESCRIPTIONS / program
         self.work = work or BUILDS / "work" / f"{program}-{size}"
         description = tomllib.loads((self.here / "workload.toml").read_text())
@@ -115,6 +134,14 @@ class Workload:
             writes=self.work / writes if writes else None,
             is_bare=bare,
         )
+
+    def twin(self, name: str) -> "Workload":
+        """One that can run beside this one, which has been checked, with no output in common."""
+        twin = Workload(self.program, self.size, self.work / "twins" / name)
+        twin.work.mkdir(parents=True)
+        for ours, its in zip(self.steps, twin.steps, strict=True):
+            its.result.hardlink_to(ours.result)
+        return twin
 
     def check(self, reference: Executable, others: Sequence[Executable]) -> None:
         """Raises WorkloadError unless all `others` give the reference's result at each step."""

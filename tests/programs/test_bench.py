@@ -2,15 +2,31 @@
 
 import math
 import random
+import sys
 import tempfile
 import unittest
 from pathlib import Path
 
+from bench.__main__ import Race
 from bench.estimate import hodges_lehmann, mean_of, signed_rank_critical_value, time_ratio
 from bench.executable import Executable
 from bench.unix.__main__ import target
 from bench.unix.rows import Row
 from bench.workload import Workload, WorkloadError
+
+# Like flac, it refuses to replace its output. It ends only once its rival has started.
+STAND_IN = """#!{python}
+import pathlib, signal, sys, time
+signal.alarm(60)
+if "-o" in sys.argv:
+    open(sys.argv[sys.argv.index("-o") + 1], "x").close()
+ours = pathlib.Path(sys.argv[0])
+ours.with_suffix(".started").touch()
+while not ours.with_name("{rival}.started").exists():
+    time.sleep(0.01)
+for _ in range({work}):
+    pass
+"""
 
 
 class Estimates(unittest.TestCase):
@@ -73,3 +89,23 @@ class OutputCheck(unittest.TestCase):
     def test_equal_output_with_a_bad_status_fails(self) -> None:
         with self.assertRaisesRegex(WorkloadError, "exit status 3"):
             self.check("echo 1", "echo 1; exit 3")
+
+
+class Together(unittest.TestCase):
+    def test_builds_run_at_once_with_outputs_and_times_of_their_own(self) -> None:
+        with tempfile.TemporaryDirectory() as name:
+            directory = Path(name)
+            workload = Workload("flac", "large", directory / "work")
+            workload.work.mkdir()
+            for step in workload.steps:
+                step.result.touch()
+            builds = {}
+            for config, rival, work in (("idle", "busy", 0), ("busy", "idle", 3_000_000)):
+                path = directory / config
+                path.write_text(STAND_IN.format(python=sys.executable, rival=rival, work=work))
+                path.chmod(0o700)
+                builds[config] = [Executable(path, text_size=0, sandboxed=False)]
+            race = Race(workload, builds)
+            for number in range(2):
+                seconds = race.run_together(number)
+                self.assertGreater(seconds["busy"], seconds["idle"])
