@@ -2,6 +2,9 @@
 #include "host.h"
 
 #include <sys/resource.h>
+#if __has_feature(thread_sanitizer)
+#include <sanitizer/common_interface_defs.h>
+#endif
 
 #include "../audit/descriptors.h"
 
@@ -119,12 +122,22 @@ static void fuzz_seed(long seed, int descriptors) {
     audit_descriptors(descriptors);
 }
 
+// TSan starts its symbolizer at the first race that it suppresses, and keeps two pipes to it. Those
+// must be open before descriptors are counted.
+static void start_symbolizer(void) {
+#if __has_feature(thread_sanitizer)
+    char name[64];
+    __sanitizer_symbolize_pc(__builtin_return_address(0), "%f", name, sizeof name);
+#endif
+}
+
 // A busy machine makes guests seem stalled, so this goes on until they have done enough.
 CASE(fuzz) {
     for (size_t i = 0; i < sizeof canary; i++)
         canary[i] = SECRET[i % strlen(SECRET)];
     SUCCEEDS(setrlimit(RLIMIT_FSIZE, &(struct rlimit){256 * MIB, 256 * MIB}));
     tree_watch();
+    start_symbolizer();
     long first = setting("SEED", 1), wanted = setting("CALLS", 0), seeds = 0;
     bool needs_every_row = setting("EVERY_ROW", 0);
     int descriptors = count_descriptors(), missing, rows;
