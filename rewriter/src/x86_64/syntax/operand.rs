@@ -52,7 +52,9 @@ impl Memory {
         let open = unquoted(text).filter(|&(_, byte)| byte == b'(').last();
         let registers = open.and_then(|(at, _)| {
             let inside = text[at + 1..].strip_suffix(')')?.trim();
-            inside.starts_with(['%', ',']).then_some((at, inside))
+            // LLVM reads `name()` as `name`.
+            let names_none = inside.is_empty() && at > 0;
+            (names_none || inside.starts_with(['%', ','])).then_some((at, inside))
         });
         let (end, inside) = registers.unwrap_or((text.len(), ""));
         // `(%rax,1)` and `(,1)` give a scale of 1 to no index.
