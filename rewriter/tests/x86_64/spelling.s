@@ -14,4 +14,4 @@ a: "b c": MOVQ   (%RDI) , %RAX ; movb $'#', (%rsi) # note; not a statement
 	nopl %ds:8(%rax); nopw %cs:8(%rax)
 	ud1l %ss:(%rax), %eax
 	movsb %cs:(%rsi), %es:(%rdi)
-	incq counter()
+	incq "größe"()
