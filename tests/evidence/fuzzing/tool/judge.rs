@@ -8,8 +8,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::{fmt, fs};
 
 /// The rules that no guard bears on. The output may break one on a line where the input does.
-const LEFT_TO_THE_VERIFIER: [Rule; 6] = [
+const LEFT_TO_THE_VERIFIER: [Rule; 7] = [
     Rule::Instruction,
+    Rule::TextEnd,
     Rule::Prefix,
     Rule::Scalable,
     Rule::Unpredictable,
