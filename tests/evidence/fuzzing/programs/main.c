@@ -20,7 +20,7 @@ extern void *functions[];
 extern const char by_person;
 // The sets of registers to print. A compiler's function may leave anything in the others.
 extern const uint32_t registers_of_person, registers_of_compiler;
-void run(void *function, void *stack, int has_avx512);
+void run(void *function, void *stack, int vector_size);
 
 struct state state;
 _Thread_local _Alignas(64) uint64_t local[LOCAL_WORDS];
@@ -78,7 +78,8 @@ static void try_function(int number, char *stack) {
         return;
     }
 #ifdef __x86_64__
-    run(functions[number], stack, __builtin_cpu_supports("avx512bw"));
+    int vector_size = __builtin_cpu_supports("avx") ? 32 : 16;
+    run(functions[number], stack, __builtin_cpu_supports("avx512bw") ? 64 : vector_size);
 #else
     run(functions[number], stack, 0);
 #endif

@@ -1,4 +1,4 @@
-# run(function, stack, has_avx512) calls the function on that stack, with the registers from `state`.
+# run(function, stack, vector_size) calls the function on that stack, with the registers from `state`.
 # It puts them back there, with the flags and %esp. The function may also jump to `finish`.
 
 	.set	FLAGS, state + 8 * 16
@@ -28,7 +28,11 @@
 	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
 	move	\direction, movups, VECTORS+64*\n, %xmm\n
 	.endr
-	cmpl	$0, caller + 8 * 2
+	cmpl	$32, caller + 8 * 2
+	jb	1f
+	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15
+	move	\direction, vmovups, VECTORS+64*\n, %ymm\n
+	.endr
 	je	1f
 	.irp	n, 0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15,16,17,18,19,20,21,22,23,24,25,26,27,28,29,30,31
 	move	\direction, vmovups, VECTORS+64*\n, %zmm\n
